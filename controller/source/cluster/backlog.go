@@ -1,0 +1,95 @@
+package cluster
+
+import (
+	"context"
+	"reflect"
+	"sync"
+
+	toolscache "k8s.io/client-go/tools/cache"
+
+	"sluice.dev/sluice/controller/objects"
+)
+
+// A backlog holds the latest undelivered change to each object. It is the
+// event handler of every informer, so a busy consumer never blocks a watch.
+type backlog struct {
+	wake chan struct{}
+
+	mu      sync.Mutex
+	entries map[objectKey]entry
+}
+
+type objectKey struct {
+	kind            reflect.Type
+	namespace, name string
+}
+
+type entry struct {
+	objects.Change
+	unseen bool // the consumer does not hold the object
+}
+
+func newBacklog() *backlog {
+	return &backlog{wake: make(chan struct{}, 1), entries: map[objectKey]entry{}}
+}
+
+func (b *backlog) OnAdd(object any, _ bool) {
+	b.put(entry{Change: objects.Change{Object: object.(objects.Object)}, unseen: true})
+}
+
+func (b *backlog) OnUpdate(before, after any) {
+	if object := after.(objects.Object); !sameContent(before.(objects.Object), object) {
+		b.put(entry{Change: objects.Change{Object: object}})
+	}
+}
+
+func (b *backlog) OnDelete(object any) {
+	if missed, ok := object.(toolscache.DeletedFinalStateUnknown); ok {
+		object = missed.Obj
+	}
+	b.put(entry{Change: objects.Change{Object: object.(objects.Object), Deleted: true}})
+}
+
+func (b *backlog) put(latest entry) {
+	key := objectKey{reflect.TypeOf(latest.Object), latest.Object.GetNamespace(), latest.Object.GetName()}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if earlier, ok := b.entries[key]; ok {
+		latest.unseen = earlier.unseen
+	}
+	if latest.unseen && latest.Deleted {
+		delete(b.entries, key)
+		return
+	}
+	b.entries[key] = latest
+	select {
+	case b.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (b *backlog) take() []objects.Change {
+	b.mu.Lock()
+	entries := b.entries
+	b.entries = map[objectKey]entry{}
+	b.mu.Unlock()
+
+	batch := make([]objects.Change, 0, len(entries))
+	for _, entry := range entries {
+		batch = append(batch, entry.Change)
+	}
+	return batch
+}
+
+// drain delivers batches until ctx ends. Only the first may be empty.
+func (b *backlog) drain(ctx context.Context, deliver func([]objects.Change)) {
+	for first := true; ctx.Err() == nil; first = false {
+		if batch := b.take(); first || len(batch) > 0 {
+			deliver(batch)
+		}
+		select {
+		case <-b.wake:
+		case <-ctx.Done():
+		}
+	}
+}

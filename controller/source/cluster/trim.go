@@ -1,0 +1,83 @@
+package cluster
+
+import (
+	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"sluice.dev/sluice/controller/objects"
+)
+
+// A field that this file does not keep costs no memory and wakes nobody when
+// it changes. It is also invisible to the translator.
+
+func trimMeta(m *metav1.ObjectMeta) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Namespace:         m.Namespace,
+		Name:              m.Name,
+		CreationTimestamp: m.CreationTimestamp,
+		// An informer takes an update with an unchanged version for a resync.
+		ResourceVersion: m.ResourceVersion,
+	}
+}
+
+// trimGatewayMeta is for the kinds whose conditions name a generation.
+func trimGatewayMeta(m *metav1.ObjectMeta) metav1.ObjectMeta {
+	trimmed := trimMeta(m)
+	trimmed.Generation = m.Generation
+	return trimmed
+}
+
+func trimNamespace(n *corev1.Namespace) *corev1.Namespace {
+	trimmed := &corev1.Namespace{ObjectMeta: trimMeta(&n.ObjectMeta)}
+	trimmed.Labels = n.Labels
+	return trimmed
+}
+
+func trimService(s *corev1.Service) *corev1.Service {
+	return &corev1.Service{ObjectMeta: trimMeta(&s.ObjectMeta), Spec: corev1.ServiceSpec{
+		Type:                s.Spec.Type,
+		Ports:               s.Spec.Ports,
+		TrafficDistribution: s.Spec.TrafficDistribution,
+	}}
+}
+
+func trimEndpointSlice(s *discoveryv1.EndpointSlice) *discoveryv1.EndpointSlice {
+	trimmed := &discoveryv1.EndpointSlice{ObjectMeta: trimMeta(&s.ObjectMeta), AddressType: s.AddressType, Ports: s.Ports}
+	if service, ok := s.Labels[discoveryv1.LabelServiceName]; ok {
+		trimmed.Labels = map[string]string{discoveryv1.LabelServiceName: service}
+	}
+	trimmed.Endpoints = make([]discoveryv1.Endpoint, len(s.Endpoints))
+	for i, e := range s.Endpoints {
+		trimmed.Endpoints[i] = discoveryv1.Endpoint{
+			Addresses: e.Addresses, Conditions: e.Conditions, NodeName: e.NodeName, Zone: e.Zone, Hints: e.Hints,
+		}
+	}
+	return trimmed
+}
+
+func trimGatewayClass(c *gatewayv1.GatewayClass) *gatewayv1.GatewayClass {
+	return &gatewayv1.GatewayClass{ObjectMeta: trimGatewayMeta(&c.ObjectMeta), Spec: c.Spec}
+}
+
+func trimGateway(g *gatewayv1.Gateway) *gatewayv1.Gateway {
+	return &gatewayv1.Gateway{ObjectMeta: trimGatewayMeta(&g.ObjectMeta), Spec: g.Spec}
+}
+
+func trimHTTPRoute(r *gatewayv1.HTTPRoute) *gatewayv1.HTTPRoute {
+	return &gatewayv1.HTTPRoute{ObjectMeta: trimGatewayMeta(&r.ObjectMeta), Spec: r.Spec}
+}
+
+func trimReferenceGrant(g *gatewayv1.ReferenceGrant) *gatewayv1.ReferenceGrant {
+	return &gatewayv1.ReferenceGrant{ObjectMeta: trimMeta(&g.ObjectMeta), Spec: g.Spec}
+}
+
+// sameContent reports whether two trimmed objects differ only in their version.
+func sameContent(before, after objects.Object) bool {
+	before = before.DeepCopyObject().(objects.Object)
+	before.SetResourceVersion(after.GetResourceVersion())
+	return reflect.DeepEqual(before, after)
+}
