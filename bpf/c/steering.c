@@ -1,0 +1,83 @@
+/* Hands each new TCP connection for a listed address and port to the engine. */
+
+#include "common.h"
+
+enum family { FAMILY_IPV4, FAMILY_IPV6 };
+SHARE_WITH_GO(family);
+
+/* The address 0.0.0.0 or :: stands for every address of its family. */
+struct destination {
+	struct ip ip;
+	__u32 port;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, 16384);
+	__type(key, struct destination);
+	__type(value, __u8);
+} destinations SEC(".maps");
+
+/* The engine's listening socket for each family. */
+struct {
+	__uint(type, BPF_MAP_TYPE_SOCKMAP);
+	__uint(max_entries, 2);
+	__type(key, __u32);
+	__type(value, __u64);
+} listeners SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u64);
+} steered SEC(".maps");
+
+static __always_inline bool is_listed(struct bpf_sk_lookup *ctx, bool ipv4)
+{
+	struct destination destination = {.port = ctx->local_port};
+
+	if (ipv4)
+		destination.ip = IP4(READ_ONCE(ctx->local_ip4));
+	else
+		destination.ip = IP6(ctx->local_ip6);
+	if (bpf_map_lookup_elem(&destinations, &destination))
+		return true;
+
+	destination.ip = ipv4 ? IP4(0) : (struct ip){};
+	return bpf_map_lookup_elem(&destinations, &destination);
+}
+
+static __always_inline void count_assignment(void)
+{
+	__u32 only = 0;
+	__u64 *count = bpf_map_lookup_elem(&steered, &only);
+
+	if (count)
+		__sync_fetch_and_add(count, 1);
+}
+
+SEC("sk_lookup")
+int steer(struct bpf_sk_lookup *ctx)
+{
+	bool ipv4 = ctx->family == AF_INET;
+	__u32 family = ipv4 ? FAMILY_IPV4 : FAMILY_IPV6;
+
+	/* Not ours: the kernel goes on to look for a bound socket. */
+	if (ctx->protocol != IPPROTO_TCP || !is_listed(ctx, ipv4))
+		return SK_PASS;
+
+	/* The engine is starting or has stopped accepting. A drop would also
+	 * refuse what another Sluice process, or a bound socket, can serve. */
+	struct bpf_sock *listener = bpf_map_lookup_elem(&listeners, &family);
+	if (!listener)
+		return SK_PASS;
+
+	/* Programs run in the order they were attached, so the newest process
+	 * wins. A failure leaves the earlier choice standing. */
+	if (bpf_sk_assign(ctx, listener, BPF_SK_LOOKUP_F_REPLACE) == 0)
+		count_assignment();
+	bpf_sk_release(listener);
+	return SK_PASS;
+}
