@@ -1,0 +1,129 @@
+package perf
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"path/filepath"
+	"time"
+
+	"sluice.dev/sluice/perf/server"
+	"sluice.dev/sluice/perf/testbed"
+)
+
+// patience is how long anything that should be quick may take.
+const patience = time.Minute
+
+func (t *trial) setup(dir, program string) server.Setup {
+	return server.Setup{
+		Workload: t.workload, Program: t.programs[program],
+		Dir: filepath.Join(t.bed.Dir, dir), Cgroup: t.bed.NodeCgroup,
+	}
+}
+
+func (t *trial) startBackend(ctx context.Context) error {
+	command, err := server.ConfigureBackend(t.setup("backend", backendProgram))
+	if err != nil {
+		return err
+	}
+	t.backendProcess, err = start(ctx, t.bed.Backend, command, listening(server.EchoAddress))
+	return err
+}
+
+func (t *trial) startGateway(ctx context.Context) error {
+	command, err := t.gateway.Configure(t.setup("gateway", t.gateway.Name))
+	if err != nil {
+		return err
+	}
+	ready := sluiceReady
+	if t.gateway.Role == server.Peer {
+		ready = listening(server.GatewayAddress)
+	}
+	t.gatewayProcess, err = start(ctx, t.bed.Gateway, command, ready)
+	return err
+}
+
+// readyFunc says why the server on a host is not ready yet.
+type readyFunc func(context.Context, *testbed.Host) error
+
+// start runs a server and waits until it is ready.
+func start(ctx context.Context, host *testbed.Host, command []string, ready readyFunc) (*testbed.Process, error) {
+	process, err := host.Start(command)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		notReady := ready(ctx, host)
+		if notReady == nil {
+			return process, nil
+		}
+		if err := process.Exited(); err != nil {
+			return nil, err
+		}
+		if sleep(ctx, 20*time.Millisecond) != nil {
+			return nil, fmt.Errorf("not ready after %v: %w\n%s", patience, notReady, process.Stop())
+		}
+	}
+}
+
+func listening(address string) readyFunc {
+	return func(ctx context.Context, host *testbed.Host) error {
+		conn, err := host.Dial(ctx, "tcp", address)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	}
+}
+
+func sluiceReady(ctx context.Context, host *testbed.Host) error {
+	_, err := askAdmin(ctx, host, "/readyz")
+	return err
+}
+
+// askAdmin fetches a page from Sluice's admin server.
+func askAdmin(ctx context.Context, host *testbed.Host, path string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+server.AdminAddress+path, nil)
+	if err != nil {
+		return nil, err
+	}
+	client := clientOn(host)
+	defer client.CloseIdleConnections()
+	got, err := fetch(client, request)
+	if err == nil && got.status != http.StatusOK {
+		err = fmt.Errorf("%s answered %d %.80q", path, got.status, got.body)
+	}
+	return got.body, err
+}
+
+func clientOn(host *testbed.Host) *http.Client {
+	return &http.Client{Timeout: patience, Transport: &http.Transport{DialContext: host.Dial, DisableCompression: true}}
+}
+
+type answer struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+func fetch(client *http.Client, request *http.Request) (answer, error) {
+	response, err := client.Do(request)
+	if err != nil {
+		return answer{}, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	return answer{response.StatusCode, response.Header, body}, err
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
