@@ -15,7 +15,7 @@ func NewRouter[T any](tables map[string]*Table[T]) *Router[T] {
 // that came from scratch stay valid.
 func (r *Router[T]) Lookup(req *Request, scratch *Scratch) (value T, ok bool) {
 	for table := range r.tables.Matching(req.Host) {
-		if value, ok = table.lookup(req, scratch); ok {
+		if value, ok = table.lookup(req, &scratch.search); ok {
 			break
 		}
 	}

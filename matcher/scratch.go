@@ -6,7 +6,8 @@ import "unsafe"
 // they allocate nothing once it is warm. The zero value is ready. It is not
 // safe for concurrent use: keep one per event loop.
 type Scratch struct {
-	text arena
+	text   arena
+	search search
 }
 
 // Reset invalidates the strings that Host and Path returned, and reuses their
