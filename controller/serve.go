@@ -1,0 +1,34 @@
+// Package controller keeps the engine in step with a source of API objects.
+package controller
+
+import (
+	"context"
+	"log/slog"
+
+	"sluice.dev/sluice/controller/objects"
+	"sluice.dev/sluice/controller/translate"
+	"sluice.dev/sluice/dataplane/config"
+)
+
+// Serve runs source until ctx ends, and returns its error. It calls apply after
+// the first batch of objects, and then whenever the snapshot changes, one call
+// at a time. It logs each object that goes wrong, and each that recovers.
+func Serve(ctx context.Context, source objects.Source, options translate.Options, apply func(*config.Snapshot), log *slog.Logger) error {
+	translator := translate.New(options)
+	faults := faultLog{log: log, causes: map[translate.ID]string{}}
+	var applied *config.Snapshot
+	return source.Run(ctx, func(changes []objects.Change) {
+		touched := translator.Apply(changes)
+		if snapshot := translator.Snapshot(); snapshot != applied {
+			applied = snapshot
+			apply(snapshot)
+		}
+		for _, id := range touched {
+			if report, ok := translator.ReportOf(id); ok {
+				faults.update(id, report)
+			} else {
+				delete(faults.causes, id)
+			}
+		}
+	})
+}

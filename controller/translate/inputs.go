@@ -1,0 +1,86 @@
+package translate
+
+import (
+	"cmp"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+	gatewayv1beta1 "sigs.k8s.io/gateway-api/apis/v1beta1"
+
+	"sluice.dev/sluice/controller/objects"
+	"sluice.dev/sluice/controller/translate/internal/track"
+)
+
+// inputs keeps only the fields that translation reads, so that an update to
+// any other, such as a status, changes nothing.
+type inputs struct {
+	namespaces track.Table[string, labels.Set]
+	services   track.Table[objectName, serviceSpec]
+	slices     track.Index[objectName, endpointSlice] // by Service
+	grants     track.Index[permission, struct{}]
+	classes    track.Table[string, *class]
+	gateways   track.Table[objectName, *gatewaySpec]
+	routes     track.Table[ID, *routeSpec]
+}
+
+func (t *Translator) store(change objects.Change) {
+	name, present := nameOf(change.Object), !change.Deleted
+	switch object := change.Object.(type) {
+	case *corev1.Namespace:
+		t.inputs.namespaces.Put(name.Name, object.Labels, present)
+	case *corev1.Service:
+		t.inputs.services.Put(name, readService(object), present)
+	case *discoveryv1.EndpointSlice:
+		t.storeEndpointSlice(object, present)
+	case *gatewayv1.ReferenceGrant:
+		t.storeGrant(name, &object.Spec, present)
+	case *gatewayv1beta1.ReferenceGrant:
+		t.storeGrant(name, &object.Spec, present)
+	case *gatewayv1.GatewayClass:
+		t.storeClass(object, present)
+	case *gatewayv1.Gateway:
+		if t.inputs.gateways.Put(name, &gatewaySpec{metaOf(object), &object.Spec}, present) {
+			t.gatewayStage.Schedule(name)
+		}
+	case *gatewayv1.HTTPRoute:
+		t.storeRoute(readHTTPRoute(object), present)
+	}
+}
+
+func (t *Translator) storeRoute(spec *routeSpec, present bool) {
+	if t.inputs.routes.Put(spec.id, spec, present) {
+		t.routeStage.Schedule(spec.id)
+	}
+}
+
+func nameOf(object objects.Object) objectName {
+	return objectName{Namespace: object.GetNamespace(), Name: object.GetName()}
+}
+
+// meta is the metadata of an object that has a status.
+type meta struct {
+	seniority
+	generation int64
+}
+
+func metaOf(object objects.Object) meta {
+	return meta{seniority{object.GetCreationTimestamp().UTC(), nameOf(object).String()}, object.GetGeneration()}
+}
+
+// seniority settles conflicts between objects of one kind.
+type seniority struct {
+	created  time.Time
+	fullName string // namespace/name
+}
+
+// compare puts the winner first: the oldest, then the first in alphabetical
+// order of "namespace/name". An object with no timestamp is the oldest.
+func (s seniority) compare(other seniority) int {
+	if order := s.created.Compare(other.created); order != 0 {
+		return order
+	}
+	return cmp.Compare(s.fullName, other.fullName)
+}

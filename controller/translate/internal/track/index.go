@@ -1,0 +1,58 @@
+package track
+
+import (
+	"slices"
+	"strings"
+)
+
+// Index is a Table for values that are looked up by something other than
+// their own name, so that a key may have several. The zero Index is empty.
+type Index[K comparable, V any] struct {
+	groups Table[K, []Member[V]]
+	keys   map[string][]K
+}
+
+// Member is one value of an Index.
+type Member[V any] struct {
+	Name  string
+	Value V
+}
+
+// Get returns the members under key, in order of name, and makes the reader
+// due when they change.
+func (x *Index[K, V]) Get(r *Reader, key K) []Member[V] {
+	members, _ := x.groups.Get(r, key)
+	return members
+}
+
+// Put files a named value under the given keys and no others.
+func (x *Index[K, V]) Put(name string, value V, keys []K) {
+	for _, key := range x.keys[name] {
+		if !slices.Contains(keys, key) {
+			x.replace(key, name)
+		}
+	}
+	for _, key := range keys {
+		x.replace(key, name, Member[V]{name, value})
+	}
+	if x.keys == nil {
+		x.keys = map[string][]K{}
+	}
+	if x.keys[name] = keys; len(keys) == 0 {
+		delete(x.keys, name)
+	}
+}
+
+// replace puts one member or none where name belongs in a group.
+func (x *Index[K, V]) replace(key K, name string, with ...Member[V]) {
+	members, _ := x.groups.Peek(key)
+	at, found := slices.BinarySearchFunc(members, name, func(m Member[V], name string) int {
+		return strings.Compare(m.Name, name)
+	})
+	rest := members[at:]
+	if found {
+		rest = rest[1:]
+	}
+	members = slices.Concat(members[:at], with, rest)
+	x.groups.Put(key, members, len(members) > 0)
+}

@@ -1,0 +1,78 @@
+package track
+
+import (
+	"container/list"
+	"reflect"
+)
+
+// Table is a map that knows who read each key, whether or not the key had a
+// value. Values must not change once stored. The zero Table is empty.
+type Table[K comparable, V any] struct {
+	entries map[K]*entry[K, V]
+}
+
+// entry exists for as long as it has a value or a reader.
+type entry[K comparable, V any] struct {
+	table   *Table[K, V]
+	key     K
+	value   V
+	present bool
+	readers list.List
+}
+
+// Get returns the value of key, and makes the reader due when that changes.
+func (t *Table[K, V]) Get(r *Reader, key K) (value V, ok bool) {
+	e := t.entry(key)
+	if last := e.readers.Back(); last == nil || last.Value != r {
+		r.reads = append(r.reads, read{e, e.readers.PushBack(r)})
+	}
+	return e.value, e.present
+}
+
+// Peek returns the value of key, for use outside a computation.
+func (t *Table[K, V]) Peek(key K) (value V, ok bool) {
+	if e := t.entries[key]; e != nil {
+		return e.value, e.present
+	}
+	return value, false
+}
+
+// Put stores a value, or removes the key unless present. It reports whether
+// that is a change, which a deeply equal value is not.
+func (t *Table[K, V]) Put(key K, value V, present bool) (changed bool) {
+	if !present {
+		value = *new(V)
+	}
+	e := t.entry(key)
+	changed = e.present != present || !reflect.DeepEqual(e.value, value)
+	// An equal value is stored too, so that the old one's memory can go.
+	e.value, e.present = value, present
+	for place := e.readers.Front(); changed && place != nil; place = place.Next() {
+		place.Value.(*Reader).wake()
+	}
+	e.removeIfUnused()
+	return changed
+}
+
+func (t *Table[K, V]) entry(key K) *entry[K, V] {
+	e := t.entries[key]
+	if e == nil {
+		if t.entries == nil {
+			t.entries = map[K]*entry[K, V]{}
+		}
+		e = &entry[K, V]{table: t, key: key}
+		t.entries[key] = e
+	}
+	return e
+}
+
+func (e *entry[K, V]) dropReader(place *list.Element) {
+	e.readers.Remove(place)
+	e.removeIfUnused()
+}
+
+func (e *entry[K, V]) removeIfUnused() {
+	if !e.present && e.readers.Len() == 0 {
+		delete(e.table.entries, e.key)
+	}
+}

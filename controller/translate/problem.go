@@ -1,0 +1,61 @@
+package translate
+
+import (
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// problem is one cause for a condition to be in its bad state.
+type problem struct{ reason, message string }
+
+// problems holds every cause for one condition. The first gives its reason.
+type problems []problem
+
+func problemf[Reason ~string](reason Reason, format string, args ...any) problems {
+	return problems{{string(reason), fmt.Sprintf(format, args...)}}
+}
+
+// add appends the problems of a part, such as a field, under that part's name.
+func (p *problems) add(found problems, partFormat string, args ...any) {
+	for _, one := range found {
+		*p = append(*p, problem{one.reason, fmt.Sprintf(partFormat, args...) + ": " + one.message})
+	}
+}
+
+// maxMessage leaves room for a prefix within the 32,768 bytes that the API
+// server allows. A longer message would fail the object's whole status update.
+const maxMessage = 32000
+
+func (p problems) String() string {
+	messages := make([]string, len(p))
+	for i, one := range p {
+		messages[i] = one.message
+	}
+	text := strings.Join(messages, "; ")
+	if len(text) > maxMessage {
+		return strings.ToValidUTF8(text[:maxMessage], "") + "..."
+	}
+	return text
+}
+
+// condition gives a condition that is True unless there are problems. The API
+// names the good reason of each such condition after its type.
+func condition[Type ~string](kind Type, found problems, messageIfNone string) metav1.Condition {
+	if len(found) > 0 {
+		return metav1.Condition{Type: string(kind), Status: metav1.ConditionFalse, Reason: found[0].reason, Message: found.String()}
+	}
+	return trueCondition(kind, kind, messageIfNone)
+}
+
+func trueCondition[Type, Reason ~string](kind Type, reason Reason, message string) metav1.Condition {
+	return metav1.Condition{Type: string(kind), Status: metav1.ConditionTrue, Reason: string(reason), Message: message}
+}
+
+func observed(generation int64, conditions ...metav1.Condition) []metav1.Condition {
+	for i := range conditions {
+		conditions[i].ObservedGeneration = generation
+	}
+	return conditions
+}

@@ -1,0 +1,52 @@
+package translate
+
+import (
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// status is nil for a route that has only orphan attachments.
+func (rt *route) status() *gatewayv1.RouteStatus {
+	var parents []gatewayv1.RouteParentStatus
+	for _, a := range rt.attachments {
+		if !a.orphan {
+			parents = append(parents, gatewayv1.RouteParentStatus{
+				ParentRef: *a.ref.DeepCopy(), ControllerName: ControllerName, Conditions: rt.conditions(a),
+			})
+		}
+	}
+	if parents == nil {
+		return nil
+	}
+	return &gatewayv1.RouteStatus{Parents: parents}
+}
+
+func (rt *route) conditions(a attachment) []metav1.Condition {
+	refused := a.refused
+	if !rt.anyValid {
+		refused = slices.Concat(refused, rt.dropped)
+	}
+	conditions := []metav1.Condition{
+		condition(gatewayv1.RouteConditionAccepted, refused, a.acceptedMessage()),
+		condition(gatewayv1.RouteConditionResolvedRefs, rt.unresolved, allResolved),
+	}
+	if len(refused) == 0 && len(rt.dropped) > 0 {
+		// The API prescribes how this message starts.
+		conditions = append(conditions, trueCondition(gatewayv1.RouteConditionPartiallyInvalid,
+			gatewayv1.RouteReasonUnsupportedValue, "Dropped Rule: "+rt.dropped.String()))
+	}
+	return observed(rt.generation, conditions...)
+}
+
+func (a attachment) acceptedMessage() string {
+	names := make([]string, len(a.links))
+	for i, link := range a.links {
+		if names[i] = "listener " + link.listener.name; len(link.servedHostnames) == 0 {
+			names[i] += " (not programmed)"
+		}
+	}
+	return "Attached to " + strings.Join(names, ", ")
+}

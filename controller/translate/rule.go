@@ -1,0 +1,76 @@
+package translate
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"sluice.dev/sluice/dataplane/config"
+	"sluice.dev/sluice/matcher"
+)
+
+// rule is one rule of a route of any kind.
+type rule struct {
+	action   config.Rule
+	matches  []matcher.Match // those that are valid
+	services []servicePort
+
+	invalid    problems // any of which drops the rule
+	unresolved problems
+}
+
+func unsupported(format string, args ...any) problems {
+	return problemf(gatewayv1.RouteReasonUnsupportedValue, format, args...)
+}
+
+func (rt *route) addRules(rules []rule) {
+	for i := range rules {
+		r := &rules[i]
+		r.action.Route, r.action.Index = rt.rules.fullName, i
+		sameName := func(other rule) bool { return other.action.Name == r.action.Name }
+		if first := slices.IndexFunc(rules[:i], sameName); first >= 0 && r.action.Name != "" {
+			r.invalid.add(unsupported("rules[%d] has the same name", first), "name")
+		}
+		rt.addRule(r)
+	}
+}
+
+// addRule keeps the matches of a dropped rule, to answer 500. Without them its
+// requests would go to some broader rule, past whatever this one was to do,
+// such as authenticate them. That holds even if the whole route is refused.
+func (rt *route) addRule(r *rule) {
+	action := r.action
+	if len(r.invalid) > 0 {
+		action = config.Rule{Route: action.Route, Index: action.Index, Name: action.Name, Invalid: true}
+	} else {
+		rt.anyValid = true
+		rt.services = append(rt.services, r.services...)
+	}
+	for _, match := range r.matches {
+		rt.rules.entries = append(rt.rules.entries, matcher.Entry[*config.Rule]{Match: match, Value: &action})
+	}
+	rt.dropped.add(r.invalid, "%s", r)
+	rt.unresolved.add(r.unresolved, "%s", r)
+}
+
+func (r *rule) String() string {
+	if r.action.Name != "" {
+		return fmt.Sprintf("rules[%d] (%s)", r.action.Index, r.action.Name)
+	}
+	return fmt.Sprintf("rules[%d]", r.action.Index)
+}
+
+// addBackend keeps a backend that does not resolve, so that its share of the
+// requests fails rather than going to the others.
+func (r *rule) addBackend(res *resolver, ref gatewayv1.BackendRef, filters config.Filters) {
+	backend := config.Backend{Weight: uint32(max(0, ptr.Deref(ref.Weight, 1))), Filters: filters}
+	service, found := res.backend(ref.BackendObjectReference)
+	if found == nil {
+		backend.Service = service.key()
+		r.services = append(r.services, service)
+	}
+	r.unresolved.add(found, "backendRefs[%d]", len(r.action.Backends))
+	r.action.Backends = append(r.action.Backends, backend)
+}

@@ -1,0 +1,56 @@
+package translate
+
+import (
+	"slices"
+
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// Status is what we have to say about one object, in the field for its kind.
+// Conditions have no LastTransitionTime: that is for whoever writes them.
+type Status struct {
+	ID
+	Class   *gatewayv1.GatewayClassStatus
+	Gateway *gatewayv1.GatewayStatus
+	Route   *gatewayv1.RouteStatus // only the parents that are ours
+}
+
+// Statuses gives the status of every object that is ours: classes, Gateways
+// and then routes, each by namespace and name.
+func (t *Translator) Statuses() []Status { return collect(t.ids(), t.StatusOf) }
+
+// StatusOf gives one object's status, unless it is gone or not ours.
+func (t *Translator) StatusOf(id ID) (Status, bool) {
+	status := Status{ID: id}
+	if c := t.classes[id.Name]; c != nil && id.Kind == kindGatewayClass {
+		status.Class = c.status()
+	} else if p, ours := t.parents.Peek(id.name()); ours && id.Kind == kindGateway {
+		status.Gateway = p.status(t.attachedRoutes)
+	} else if rt := t.routes[id]; rt != nil {
+		status.Route = rt.status()
+	}
+	return status, status != Status{ID: id}
+}
+
+func (t *Translator) ids() (ids []ID) {
+	for name := range t.classes {
+		ids = append(ids, ID{Kind: kindGatewayClass, Name: name})
+	}
+	for name := range t.gateways {
+		ids = append(ids, gatewayID(name))
+	}
+	for id := range t.routes {
+		ids = append(ids, id)
+	}
+	slices.SortFunc(ids, ID.compare)
+	return ids
+}
+
+func collect[T any](ids []ID, of func(ID) (T, bool)) (all []T) {
+	for _, id := range ids {
+		if one, ok := of(id); ok {
+			all = append(all, one)
+		}
+	}
+	return all
+}

@@ -1,0 +1,105 @@
+package translate
+
+import (
+	"maps"
+	"slices"
+
+	"sluice.dev/sluice/dataplane/config"
+	"sluice.dev/sluice/matcher"
+)
+
+// matchTables keeps one compiled table for each hostname of each listener.
+type matchTables struct {
+	listeners map[listenerID]*listenerTables
+	// edits holds +1 for rules that came and -1 for rules that went. Those
+	// that did both cancel out, and so cause no work.
+	edits map[listenerID]map[string]counts[*ruleSet]
+}
+
+// listenerTables is keyed by the routes' hostnames.
+type listenerTables struct {
+	rules  map[string][]*ruleSet // in order of seniority
+	tables map[string]*matcher.Table[*config.Rule]
+	router *matcher.Router[*config.Rule]
+}
+
+var noRoutes = matcher.NewRouter[*config.Rule](nil)
+
+func (m *matchTables) router(id listenerID) *matcher.Router[*config.Rule] {
+	if l := m.listeners[id]; l != nil {
+		return l.router
+	}
+	return noRoutes
+}
+
+func (m *matchTables) edit(id listenerID, hostname string, rules *ruleSet, delta int) {
+	if m.edits == nil {
+		m.edits = map[listenerID]map[string]counts[*ruleSet]{}
+	}
+	if m.edits[id] == nil {
+		m.edits[id] = map[string]counts[*ruleSet]{}
+	}
+	byHost := m.edits[id]
+	if byHost[hostname] == nil {
+		byHost[hostname] = counts[*ruleSet]{}
+	}
+	if byHost[hostname].add(rules, delta); len(byHost[hostname]) == 0 {
+		delete(byHost, hostname)
+	}
+}
+
+// compile carries out the edits, and returns the listeners that they changed.
+func (m *matchTables) compile() (changed []listenerID) {
+	for id, edits := range m.edits {
+		if len(edits) > 0 {
+			put(m.listeners, id, m.listeners[id].edited(edits))
+			changed = append(changed, id)
+		}
+	}
+	m.edits = nil
+	return changed
+}
+
+// edited takes and returns nil for a listener that has no routes.
+func (l *listenerTables) edited(edits map[string]counts[*ruleSet]) *listenerTables {
+	if l == nil {
+		l = &listenerTables{rules: map[string][]*ruleSet{}, tables: map[string]*matcher.Table[*config.Rule]{}}
+	}
+	l.tables = maps.Clone(l.tables) // the previous router keeps its own
+	for hostname, edit := range edits {
+		if rules := editRules(l.rules[hostname], edit); len(rules) > 0 {
+			l.rules[hostname], l.tables[hostname] = rules, compileTable(rules)
+		} else {
+			delete(l.rules, hostname)
+			delete(l.tables, hostname)
+		}
+	}
+	if len(l.tables) == 0 {
+		return nil
+	}
+	l.router = matcher.NewRouter(l.tables)
+	return l
+}
+
+func editRules(rules []*ruleSet, edit counts[*ruleSet]) []*ruleSet {
+	rules = slices.DeleteFunc(rules, func(set *ruleSet) bool { return edit[set] < 0 })
+	for set, delta := range edit {
+		if delta > 0 {
+			rules = append(rules, set)
+		}
+	}
+	slices.SortFunc(rules, func(a, b *ruleSet) int { return a.compare(b.seniority) })
+	return rules
+}
+
+func compileTable(rules []*ruleSet) *matcher.Table[*config.Rule] {
+	entries := make([]matcher.Entry[*config.Rule], 0, len(rules))
+	for _, set := range rules {
+		entries = append(entries, set.entries...)
+	}
+	table, err := matcher.Compile(entries)
+	if err != nil {
+		panic("matcher refused matches that it had validated: " + err.Error())
+	}
+	return table
+}
