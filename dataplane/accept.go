@@ -1,0 +1,102 @@
+package dataplane
+
+import (
+	"errors"
+	"math"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"sluice.dev/sluice/dataplane/loop"
+	"sluice.dev/sluice/dataplane/socket"
+)
+
+const (
+	// acceptsPerTurn keeps a flood of connections from stalling those that we have.
+	acceptsPerTurn = 32
+	// acceptPause follows a lack of descriptors or memory. New connections wait
+	// in the kernel's queue meanwhile.
+	acceptPause = 50 * time.Millisecond
+)
+
+// acceptors is the listen.Acceptor that has every loop watch each socket.
+type acceptors struct{ *Engine }
+
+func (a acceptors) StartAccepting(fd int) error {
+	return a.onEachWorker(func(w *worker) error {
+		l := &listener{worker: w, fd: fd}
+		l.pause.Init(w.loop, l)
+		w.listeners[fd] = l
+		return l.startWatching()
+	})
+}
+
+func (a acceptors) StopAccepting(fd int) {
+	_ = a.onEachWorker(func(w *worker) error {
+		l := w.listeners[fd]
+		delete(w.listeners, fd)
+		l.accept(math.MaxUint16) // the longest that the queue can be
+		l.stopWatching()
+		l.pause.Release()
+		return nil
+	})
+}
+
+// onEachWorker runs f on every loop, and waits. The loops must be running.
+func (e *Engine) onEachWorker(f func(*worker) error) (err error) {
+	results := make(chan error, len(e.workers))
+	for _, w := range e.workers {
+		w.loop.Post(func() { results <- f(w) })
+	}
+	for range e.workers {
+		err = errors.Join(err, <-results)
+	}
+	return err
+}
+
+// listener is one loop's view of a listening socket.
+type listener struct {
+	worker   *worker
+	fd       int
+	watch    loop.Watch
+	watching bool
+	pause    loop.Timer
+}
+
+func (l *listener) startWatching() (err error) {
+	l.watch, err = l.worker.loop.Watch(l.fd, unix.EPOLLIN|unix.EPOLLEXCLUSIVE, l)
+	l.watching = err == nil
+	return err
+}
+
+func (l *listener) stopWatching() {
+	if l.watching {
+		l.watching = false
+		l.worker.loop.Unwatch(l.fd, l.watch)
+	}
+}
+
+// Event implements loop.Watcher.
+func (l *listener) Event(uint32) { l.accept(acceptsPerTurn) }
+
+func (l *listener) accept(most int) {
+	for range most {
+		switch fd, local, remote, err := socket.Accept(l.fd); err { //nolint:errorlint // bare errnos
+		case nil:
+			l.worker.admit(fd, local, remote)
+		case unix.EAGAIN:
+			return
+		case unix.EMFILE, unix.ENFILE, unix.ENOBUFS, unix.ENOMEM:
+			l.stopWatching()
+			l.pause.After(acceptPause)
+			return
+		} // any other error concerns one connection, which is gone
+	}
+}
+
+// Expire ends a pause.
+func (l *listener) Expire() {
+	if l.startWatching() != nil {
+		l.pause.After(acceptPause)
+	}
+}

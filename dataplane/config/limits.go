@@ -1,0 +1,31 @@
+package config
+
+import "time"
+
+// Limits bound what one peer can cost. Start from DefaultLimits.
+type Limits struct {
+	HeadBytes  int // of a request or response head, and of trailers
+	HeadFields int
+	// Connections from clients. Zero means what the descriptor limit allows,
+	// less a reserve for backends.
+	Connections int
+
+	HeadTimeout    time.Duration // for a client to send a head
+	ConnectTimeout time.Duration // to a backend
+	SilenceTimeout time.Duration // within an exchange, unless its rule has timeouts
+	IdleTimeout    time.Duration // between requests on a client's connection
+	TunnelTimeout  time.Duration // of silence in a tunnel
+}
+
+// DefaultLimits returns the limits that apply unless configured.
+func DefaultLimits() Limits {
+	return Limits{
+		HeadBytes:      64 << 10,
+		HeadFields:     1000,
+		HeadTimeout:    30 * time.Second,
+		ConnectTimeout: 5 * time.Second,
+		SilenceTimeout: 5 * time.Minute,
+		IdleTimeout:    15 * time.Minute,
+		TunnelTimeout:  time.Hour,
+	}
+}

@@ -1,0 +1,115 @@
+// Package message is HTTP without a wire format: the head of a request or
+// response, and the Stream that carries messages between a codec and the proxy.
+package message
+
+import (
+	"slices"
+	"strconv"
+	"unsafe"
+)
+
+// UnknownLength is the Length of a message that does not state one.
+const UnknownLength = -1
+
+// Head is everything in a request or response before the body.
+//
+//	Method Path Query, Host    or    Status Reason
+//	Fields                     in order, as received
+//	Length, End, Upgrade, …    what the fields that are never forwarded meant
+//
+// A codec reads a version's framing into the last group and writes it back from
+// there, so no field can reach the next hop and change its framing.
+//
+// The strings point into the Head's own storage, which Reset recycles. Clone
+// any that must outlive it.
+type Head struct {
+	Method string
+	Path   string // as sent, or "*"
+	Query  string // with its "?", or empty
+	Host   string
+
+	Status int
+	Reason string
+
+	Fields []Field
+
+	Length          int64 // Content-Length; a response to HEAD has one without a body
+	End             bool  // no body follows
+	Upgrade         bool  // offers or accepts WebSocket
+	AcceptsTrailers bool  // TE: trailers
+
+	text []byte
+}
+
+// A Head gives up storage that has grown past these sizes, so that a burst of
+// huge heads does not stay in the pools.
+const (
+	keptText   = 16 << 10
+	keptFields = 128
+)
+
+// Reset empties the Head for reuse.
+func (h *Head) Reset() {
+	fields, text := h.Fields[:0], h.text[:0]
+	if cap(text) > keptText || cap(fields) > keptFields {
+		fields, text = nil, nil
+	}
+	*h = Head{Fields: fields, Length: UnknownLength, text: text}
+}
+
+// Keep copies b into the Head's storage.
+func (h *Head) Keep(b []byte) string {
+	start := len(h.text)
+	h.text = append(h.text, b...)
+	return h.textFrom(start)
+}
+
+// Join concatenates parts in the Head's storage.
+func (h *Head) Join(parts ...string) string {
+	start := len(h.text)
+	for _, part := range parts {
+		h.text = append(h.text, part...)
+	}
+	return h.textFrom(start)
+}
+
+// Decimal formats n in the Head's storage.
+func (h *Head) Decimal(n int) string {
+	start := len(h.text)
+	h.text = strconv.AppendInt(h.text, int64(n), 10)
+	return h.textFrom(start)
+}
+
+// textFrom may alias text because text only grows: when append moves it,
+// earlier strings keep the old array.
+func (h *Head) textFrom(start int) string {
+	return unsafe.String(unsafe.SliceData(h.text[start:]), len(h.text)-start)
+}
+
+// Add appends a field.
+func (h *Head) Add(name, value string, kind Kind) {
+	h.Fields = append(h.Fields, Field{name, value, kind})
+}
+
+// Remove drops every field of that name.
+func (h *Head) Remove(name string) {
+	h.Fields = slices.DeleteFunc(h.Fields, func(f Field) bool { return f.Is(name) })
+}
+
+// Len and At let the matcher read the fields.
+func (h *Head) Len() int { return len(h.Fields) }
+
+// At returns field i.
+func (h *Head) At(i int) (name, value string) { return h.Fields[i].Name, h.Fields[i].Value }
+
+// Interim reports whether this response is followed by another.
+func (h *Head) Interim() bool { return h.Status < 200 && !h.Upgrade }
+
+// Idempotent reports whether the request may be sent twice (RFC 9110, 9.2.2).
+func (h *Head) Idempotent() bool {
+	switch h.Method {
+	case "GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE":
+		return true
+	}
+	return false
+}

@@ -1,0 +1,54 @@
+package message
+
+import "net/netip"
+
+// Stream is one end of a link that carries a request one way and its response
+// the other. An HTTP/1.1 connection, an HTTP/2 stream and each face of the
+// proxy's exchange are all Streams, and each calls the one that it is linked to:
+//
+//	downstream codec <──> exchange <──> upstream codec
+//
+// A message is a head, then body pieces and an end unless the head has End set.
+// Interim responses may come first. A response with Upgrade set reopens the
+// request's direction; both bodies are then a tunnel, and an end is a half-close.
+//
+// The link is over once both messages have ended, or either side has called
+// Reset. Neither side may call the other after that, as it may be serving
+// someone else.
+//
+// Everything runs on one event loop and nothing blocks. A codec never calls back
+// from within these methods, but the exchange may from WriteHead, when it
+// answers by itself.
+type Stream interface {
+	// WriteHead starts a message, and may edit the head. A request's head stays
+	// valid until the link is over; a response's only during the call.
+	WriteHead(*Head)
+	// WriteBody takes all of p, without keeping it.
+	WriteBody(p []byte)
+	// WriteEnd ends a message. The trailers are valid during the call.
+	WriteEnd(trailers []Field)
+
+	// Full asks the caller to hold back the body. Resume follows a true answer.
+	Full() bool
+	// Resume says that the caller is no longer Full.
+	Resume()
+
+	// Reset abandons the link. After a complete response it only means that
+	// the rest of the request is not wanted.
+	Reset(Failure)
+}
+
+// Handler serves the requests that a downstream codec reads.
+type Handler interface {
+	// Open links a new exchange to downstream and returns the exchange's end.
+	Open(downstream Stream, client *Client) Stream
+	// Refuse writes the whole response to a request that cannot be served.
+	Refuse(downstream Stream, failure Failure)
+}
+
+// Client describes a downstream connection.
+type Client struct {
+	Local  netip.AddrPort
+	IP     string // the peer's address, as text for forwarded fields
+	Scheme string
+}

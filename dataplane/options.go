@@ -1,0 +1,84 @@
+package dataplane
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"runtime"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"sluice.dev/sluice/dataplane/config"
+)
+
+// Options configure an Engine.
+type Options struct {
+	// Workers is the number of event loops. Zero means the CPUs allowed.
+	Workers int
+	// FastPath uses the sockmap fast path where it is safe and permitted.
+	FastPath bool
+	// Cgroup narrows the fast path to one cgroup v2 directory.
+	Cgroup string
+	// NoSteering keeps to ordinary listeners, whatever our privileges.
+	NoSteering bool
+	// Limits are config.DefaultLimits if zero.
+	Limits config.Limits
+	Log    *slog.Logger
+}
+
+// allowedCPUs is read before Start changes it. It follows the affinity mask and
+// the cgroup's quota.
+var allowedCPUs = runtime.GOMAXPROCS(0)
+
+const (
+	maxWorkers   = 1024
+	minHeadBytes = 256
+	maxHeadBytes = 16 << 20
+	// longestTimeout keeps sums of times from overflowing.
+	longestTimeout = 10 * 365 * 24 * time.Hour
+)
+
+// complete fills in the defaults and checks the rest.
+func (o *Options) complete() error {
+	if o.Workers == 0 {
+		o.Workers = allowedCPUs
+	}
+	if o.Log == nil {
+		o.Log = slog.Default()
+	}
+	if o.Limits == (config.Limits{}) {
+		o.Limits = config.DefaultLimits()
+	}
+	l := &o.Limits
+	if l.Connections == 0 {
+		l.Connections = affordableConnections()
+	}
+	return errors.Join(
+		within("the number of workers", o.Workers, 1, maxWorkers),
+		within("the head size limit", l.HeadBytes, minHeadBytes, maxHeadBytes),
+		within("the header field limit", l.HeadFields, 1, maxHeadBytes),
+		within("the connection limit", l.Connections, 1, math.MaxInt32),
+		within("the head timeout", l.HeadTimeout, time.Millisecond, longestTimeout),
+		within("the connect timeout", l.ConnectTimeout, time.Millisecond, longestTimeout),
+		within("the silence timeout", l.SilenceTimeout, time.Millisecond, longestTimeout),
+		within("the idle timeout", l.IdleTimeout, time.Millisecond, longestTimeout),
+		within("the tunnel timeout", l.TunnelTimeout, time.Millisecond, longestTimeout),
+	)
+}
+
+func within[T int | time.Duration](name string, value, least, most T) error {
+	if value < least || value > most {
+		return fmt.Errorf("%s is %v, and must be from %v to %v", name, value, least, most)
+	}
+	return nil
+}
+
+// affordableConnections leaves a quarter of the descriptors for backends and
+// everything else. Go has already raised the soft limit to the hard one.
+func affordableConnections() int {
+	limit := unix.Rlimit{Cur: 1024}
+	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // cannot fail with these arguments
+	return int(min(limit.Cur, math.MaxInt32) / 4 * 3)
+}

@@ -1,0 +1,82 @@
+// Package upstream chooses endpoints and keeps connections to them.
+//
+// Connections belong to one loop. What is known of an endpoint (its requests in
+// flight, its health, its fitness for the fast path) is shared through atomics,
+// because a loop that saw only its own share would balance badly and learn of
+// each failure by losing time to it again.
+package upstream
+
+import (
+	"net/netip"
+
+	"sluice.dev/sluice/dataplane/config"
+)
+
+// Services is an immutable table that goes with one snapshot.
+type Services map[config.ServiceKey]*Service
+
+// Catalog carries endpoints, with their pools and health, from one snapshot to
+// the next. One goroutine at a time may use it.
+type Catalog struct {
+	loops     int
+	services  Services
+	endpoints map[endpointKey]*Endpoint
+}
+
+type endpointKey struct {
+	address netip.AddrPort
+	uid     string
+}
+
+// NewCatalog returns an empty catalog for that many loops.
+func NewCatalog(loops int) *Catalog {
+	return &Catalog{loops: loops, endpoints: map[endpointKey]*Endpoint{}}
+}
+
+// Update returns the table for a snapshot's Services, and the endpoints that are
+// no longer in any. Each loop should pass those to Dialer.Evict.
+func (c *Catalog) Update(wanted map[config.ServiceKey]*config.Service) (Services, []*Endpoint) {
+	services := make(Services, len(wanted))
+	for key, source := range wanted {
+		if services[key] = c.services[key]; services[key] == nil || services[key].source != source {
+			services[key] = c.newService(source)
+		}
+	}
+	var retired []*Endpoint
+	for key, old := range c.services {
+		if services[key] != old {
+			retired = c.release(old, retired)
+		}
+	}
+	c.services = services
+	return services, retired
+}
+
+func (c *Catalog) newService(source *config.Service) *Service {
+	s := &Service{source: source}
+	for _, wanted := range source.Endpoints {
+		key := endpointKey{wanted.Address, wanted.UID}
+		e := c.endpoints[key]
+		if e == nil {
+			e = &Endpoint{key: key, elsewhere: wanted.Locality == config.OtherNode, pools: make([]*pools, c.loops)}
+			c.endpoints[key] = e
+		}
+		e.services++
+		s.endpoints = append(s.endpoints, e)
+		if wanted.Locality == config.ThisNode {
+			s.local = append(s.local, e)
+		}
+	}
+	return s
+}
+
+func (c *Catalog) release(s *Service, retired []*Endpoint) []*Endpoint {
+	for _, e := range s.endpoints {
+		if e.services--; e.services == 0 {
+			delete(c.endpoints, e.key)
+			e.retired.Store(true)
+			retired = append(retired, e)
+		}
+	}
+	return retired
+}
