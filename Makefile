@@ -1,0 +1,39 @@
+# Static programs, and one set of flags so that every target shares the build cache.
+export CGO_ENABLED := 0
+
+.PHONY: build bin/sluice bin/sluice-perf demo test lint generate check-generated e2e perf clean
+
+build: bin/sluice bin/sluice-perf
+
+bin/sluice bin/sluice-perf:
+	go build -o $@ ./cmd/$(@F)
+
+demo: bin/sluice
+	bin/sluice demo
+
+test:
+	go test ./...
+
+lint:
+	@command -v golangci-lint >/dev/null || { echo "golangci-lint is missing: run .ci/tools and put what it prints in PATH" >&2; exit 1; }
+	go vet -tags e2e ./...
+	golangci-lint run ./...
+
+generate:
+	@command -v clang-14 >/dev/null || { echo "clang-14 is missing: apt-get install clang-14 llvm-14 libbpf-dev" >&2; exit 1; }
+	go generate ./...
+	go mod tidy
+	go -C deploy/e2e/etcd mod tidy
+
+check-generated: generate
+	@test -z "$$(git status --porcelain)" || { git status --short; echo "these differ from the last commit after make generate" >&2; exit 1; }
+
+# One package at a time, as the benchmark's test keeps the CPUs busy.
+e2e:
+	SLUICE_TEST_BPF=required go test -tags e2e -count=1 -p=1 -timeout=20m ./deploy/e2e/... ./perf/...
+
+perf: build
+	bin/sluice-perf
+
+clean:
+	rm -rf bin
