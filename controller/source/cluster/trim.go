@@ -39,9 +39,9 @@ func trimNamespace(n *corev1.Namespace) *corev1.Namespace {
 
 func trimService(s *corev1.Service) *corev1.Service {
 	return &corev1.Service{ObjectMeta: trimMeta(&s.ObjectMeta), Spec: corev1.ServiceSpec{
-		Type:                s.Spec.Type,
-		Ports:               s.Spec.Ports,
-		TrafficDistribution: s.Spec.TrafficDistribution,
+		Type:       s.Spec.Type,
+		Ports:      s.Spec.Ports,
+		IPFamilies: s.Spec.IPFamilies,
 	}}
 }
 
@@ -51,10 +51,16 @@ func trimEndpointSlice(s *discoveryv1.EndpointSlice) *discoveryv1.EndpointSlice 
 		trimmed.Labels = map[string]string{discoveryv1.LabelServiceName: service}
 	}
 	trimmed.Endpoints = make([]discoveryv1.Endpoint, len(s.Endpoints))
-	for i, e := range s.Endpoints {
-		trimmed.Endpoints[i] = discoveryv1.Endpoint{
-			Addresses: e.Addresses, Conditions: e.Conditions, NodeName: e.NodeName, Zone: e.Zone, Hints: e.Hints,
-		}
+	for i, endpoint := range s.Endpoints {
+		trimmed.Endpoints[i] = trimEndpoint(endpoint)
+	}
+	return trimmed
+}
+
+func trimEndpoint(e discoveryv1.Endpoint) discoveryv1.Endpoint {
+	trimmed := discoveryv1.Endpoint{Addresses: e.Addresses, Conditions: e.Conditions, NodeName: e.NodeName, Hints: e.Hints}
+	if e.TargetRef != nil {
+		trimmed.TargetRef = &corev1.ObjectReference{Name: e.TargetRef.Name, UID: e.TargetRef.UID}
 	}
 	return trimmed
 }

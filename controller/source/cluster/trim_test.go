@@ -19,13 +19,15 @@ const (
 var trimCases = map[string]struct{ body, wantMeta, wantBody string }{
 	"Namespace": {"status: {phase: Active}", "labels: {kubernetes.io/service-name: s, team: t}", ""},
 	"Service": {
-		"spec: {type: ExternalName, ports: [{port: 80}], trafficDistribution: PreferSameNode, selector: {k: v}}, status: {conditions: [{type: T}]}",
-		"", "spec: {type: ExternalName, ports: [{port: 80}], trafficDistribution: PreferSameNode}",
+		"spec: {type: ExternalName, ports: [{port: 80}], ipFamilies: [IPv6], selector: {k: v}}, status: {conditions: [{type: T}]}",
+		"", "spec: {type: ExternalName, ports: [{port: 80}], ipFamilies: [IPv6]}",
 	},
 	"EndpointSlice": {
-		"addressType: IPv4, ports: [{port: 80}], endpoints: [{addresses: [10.0.0.1], conditions: {ready: true}, nodeName: one, targetRef: {name: p}}]",
+		`addressType: IPv4, ports: [{port: 80}], endpoints: [{addresses: [10.0.0.1], conditions: {ready: true}, nodeName: one,
+			hints: {forZones: [{name: z}]}, targetRef: {name: p, uid: u, resourceVersion: "5"}, hostname: h}]`,
 		"labels: {kubernetes.io/service-name: s}",
-		"addressType: IPv4, ports: [{port: 80}], endpoints: [{addresses: [10.0.0.1], conditions: {ready: true}, nodeName: one}]",
+		`addressType: IPv4, ports: [{port: 80}], endpoints: [{addresses: [10.0.0.1], conditions: {ready: true}, nodeName: one,
+			hints: {forZones: [{name: z}]}, targetRef: {name: p, uid: u}}]`,
 	},
 	"GatewayClass":   {"spec: {controllerName: c}, status: {conditions: [{type: T}]}", "generation: 3", "spec: {controllerName: c}"},
 	"Gateway":        {"spec: {gatewayClassName: c}, status: {conditions: [{type: T}]}", "generation: 3", "spec: {gatewayClassName: c}"},
