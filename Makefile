@@ -1,6 +1,10 @@
 # Static programs, and one set of flags so that every target shares the build cache.
 export CGO_ENABLED := 0
 
+# Where .ci/tools installs.
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sluice
+export PATH := $(TOOLS)/kubernetes/bin:$(TOOLS)/lint/bin:$(PATH)
+
 .PHONY: build bin/sluice bin/sluice-perf demo test lint generate check-generated e2e perf clean
 
 build: bin/sluice bin/sluice-perf
@@ -15,7 +19,7 @@ test:
 	go test ./...
 
 lint:
-	@command -v golangci-lint >/dev/null || { echo "golangci-lint is missing: run .ci/tools and put what it prints in PATH" >&2; exit 1; }
+	@command -v golangci-lint >/dev/null || { echo "golangci-lint is missing: run .ci/tools" >&2; exit 1; }
 	go vet -tags e2e ./...
 	golangci-lint run ./...
 
@@ -25,8 +29,11 @@ generate:
 	go mod tidy
 	go -C deploy/e2e/etcd mod tidy
 
-check-generated: generate
-	@test -z "$$(git status --porcelain)" || { git status --short; echo "these differ from the last commit after make generate" >&2; exit 1; }
+check-generated:
+	@before=$$(git status --porcelain && git diff --binary) && $(MAKE) generate && \
+	if [ "$$before" != "$$(git status --porcelain && git diff --binary)" ]; then \
+		git status --short; echo "make generate changed files: commit its output" >&2; exit 1; \
+	fi
 
 # One package at a time, as the benchmark's test keeps the CPUs busy.
 e2e:
