@@ -7,8 +7,8 @@
 // go generate with clang 14 and libbpf's headers installed.
 package bpf
 
-// Version 3 of the instruction set has compare-and-swap. The include paths are
-// where Debian keeps <asm/types.h>.
-//go:generate -command bpf2go go tool bpf2go -cc clang-14 -target bpfel -cflags "-mcpu=v3 -Wall -Werror -I/usr/include/x86_64-linux-gnu -I/usr/include/aarch64-linux-gnu"
+// Version 3 of the instruction set would spill 32-bit registers: see c/common.h.
+// The include paths are where Debian keeps <asm/types.h>.
+//go:generate -command bpf2go go tool bpf2go -cc clang-14 -target bpfel -cflags "-mcpu=v2 -Wall -Werror -I/usr/include/x86_64-linux-gnu -I/usr/include/aarch64-linux-gnu"
 //go:generate bpf2go -type family steering c/steering.c
 //go:generate bpf2go -type phase -type side -type limit fastPath c/fastpath.c

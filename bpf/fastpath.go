@@ -96,8 +96,8 @@ func (f *FastPath) Register(fd int, server ServerID) (*Pair, error) {
 	member := fastPathMember{
 		Cookie: cookie,
 		Peer:   socketKey(cookie, fastPathSideSIDE_BACKEND),
-		Slot:   index,
-		Side:   uint32(fastPathSideSIDE_ENGINE),
+		Slot:   uint64(index),
+		Side:   uint64(fastPathSideSIDE_ENGINE),
 	}
 	if err := f.objects.Members.Update(int32(fd), &member, ebpf.UpdateNoExist); err != nil {
 		f.table.release(index)

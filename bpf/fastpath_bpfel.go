@@ -25,8 +25,8 @@ type fastPathMember struct {
 	_      structs.HostLayout
 	Cookie uint64
 	Peer   uint64
-	Slot   uint32
-	Side   uint32
+	Slot   uint64
+	Side   uint64
 }
 
 type fastPathPhase uint32
@@ -69,23 +69,22 @@ type fastPathSlot struct {
 		Engine struct {
 			_  structs.HostLayout
 			Ip struct {
-				_     structs.HostLayout
-				Words [4]uint32
+				_      structs.HostLayout
+				Halves [2]uint64
 			}
-			Port     uint32
-			Sequence uint32
+			Port     uint64
+			Sequence uint64
 		}
 		Backend struct {
 			_  structs.HostLayout
 			Ip struct {
-				_     structs.HostLayout
-				Words [4]uint32
+				_      structs.HostLayout
+				Halves [2]uint64
 			}
-			Port     uint32
-			Sequence uint32
+			Port     uint64
+			Sequence uint64
 		}
 	}
-	Padding [2]uint64
 }
 
 // Names of all BPF objects in the ELF.

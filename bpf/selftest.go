@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+
+	"golang.org/x/sys/unix"
 )
 
 // ErrOutsideCgroup means that the programs do not see this process's sockets.
@@ -68,7 +70,9 @@ func testResponses(t *trial, payload []byte) error {
 
 // sendAndMeasure checks that FIONREAD sees the data, and that it arrives.
 func sendAndMeasure(from, to trialSocket, data []byte) error {
-	if _, err := from.Write(data); err != nil {
+	if _, err := from.Write(data); errors.Is(err, unix.EACCES) {
+		return errors.New("the program was shown more bytes than were written") // and so refused them
+	} else if err != nil {
 		return err
 	}
 	if err := to.expectQueued(len(data)); err != nil {

@@ -128,10 +128,10 @@ func expand(ip netip.Addr) []netip.Addr {
 }
 
 func destination(ip netip.Addr, port uint16) steeringDestination {
-	key := steeringDestination{Port: uint32(port)}
+	key := steeringDestination{Port: uint64(port)}
 	bytes := ip.As16()
-	for i := range key.Ip.Words {
-		key.Ip.Words[i] = binary.NativeEndian.Uint32(bytes[4*i:])
+	for i := range key.Ip.Halves {
+		key.Ip.Halves[i] = binary.NativeEndian.Uint64(bytes[8*i:])
 	}
 	return key
 }

@@ -16,10 +16,10 @@ import (
 type steeringDestination struct {
 	_  structs.HostLayout
 	Ip struct {
-		_     structs.HostLayout
-		Words [4]uint32
+		_      structs.HostLayout
+		Halves [2]uint64
 	}
-	Port uint32
+	Port uint64
 }
 
 type steeringFamily uint32

@@ -25,6 +25,7 @@ func newCgroup(t *testing.T) *os.File {
 		Unavailable(t, fmt.Errorf("cgroup v2 is not writable: %w", err))
 	}
 	t.Cleanup(func() { must(t, "remove the sandbox's cgroup", destroyCgroup(path)) })
+	must(t, "let other users attach to the cgroup", os.Chmod(path, 0o755))
 	directory, err := os.Open(path)
 	must(t, "open the sandbox's cgroup", err)
 	t.Cleanup(func() { directory.Close() })

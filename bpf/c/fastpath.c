@@ -5,13 +5,10 @@
 static __always_inline void read_parties(struct bpf_sock_ops *ctx, struct party *local, struct party *remote)
 {
 	/* A dual-stack socket already shows IPv4 addresses in their mapped form. */
-	if (ctx->family == AF_INET) {
-		local->ip = IP4(READ_ONCE(ctx->local_ip4));
-		remote->ip = IP4(READ_ONCE(ctx->remote_ip4));
-	} else {
-		local->ip = IP6(ctx->local_ip6);
-		remote->ip = IP6(ctx->remote_ip6);
-	}
+	bool ipv4 = ctx->family == AF_INET;
+
+	local->ip = read_ip(ipv4, &ctx->local_ip4, ctx->local_ip6);
+	remote->ip = read_ip(ipv4, &ctx->remote_ip4, ctx->remote_ip6);
 	local->port = ctx->local_port;
 	remote->port = bpf_ntohl(READ_ONCE(ctx->remote_port));
 	local->sequence = ctx->snd_nxt;
@@ -21,24 +18,20 @@ static __always_inline void read_parties(struct bpf_sock_ops *ctx, struct party 
 static __always_inline bool same_party(const struct party *a, const struct party *b)
 {
 	return a->sequence == b->sequence && a->port == b->port &&
-	       a->ip.words[0] == b->ip.words[0] && a->ip.words[1] == b->ip.words[1] &&
-	       a->ip.words[2] == b->ip.words[2] && a->ip.words[3] == b->ip.words[3];
+	       a->ip.halves[0] == b->ip.halves[0] && a->ip.halves[1] == b->ip.halves[1];
 }
 
 static __always_inline __u32 *pending_slot(const struct handshake *handshake)
 {
-	__u32 bucket = handshake->engine.sequence % LIMIT_BUCKETS;
-
-	return bpf_map_lookup_elem(&pending, &bucket);
+	return element(&pending, handshake->engine.sequence % LIMIT_BUCKETS);
 }
 
 static __always_inline __u64 *listener_generation(struct bpf_sock_ops *ctx)
 {
 	const __u64 golden_ratio = 0x9e3779b97f4a7c15;
 	__u64 hash = (bpf_get_netns_cookie(ctx) << 16 | ctx->local_port) * golden_ratio;
-	__u32 bucket = (hash >> 32) % LIMIT_BUCKETS;
 
-	return bpf_map_lookup_elem(&generations, &bucket);
+	return element(&generations, (hash >> 32) % LIMIT_BUCKETS);
 }
 
 /* Maps the socket and advances its slot, or does neither. The socket is locked

@@ -52,8 +52,8 @@ struct server {
 
 struct party {
 	struct ip ip;
-	__u32 port;
-	__u32 sequence; /* the initial sequence number, plus one */
+	__u64 port;
+	__u64 sequence; /* the initial sequence number, plus one */
 };
 
 /* Addresses and ports alone are ambiguous: each namespace has a 127.0.0.1. */
@@ -69,7 +69,6 @@ struct slot {
 	struct server server;
 
 	struct handshake handshake;
-	__u64 padding[2];
 };
 _Static_assert(sizeof(struct slot) == 128, "a slot is two whole cache lines");
 
@@ -77,8 +76,8 @@ _Static_assert(sizeof(struct slot) == 128, "a slot is two whole cache lines");
 struct member {
 	__u64 cookie; /* of the engine's socket */
 	__u64 peer;   /* the other socket's key */
-	__u32 slot;
-	__u32 side;
+	__u64 slot;
+	__u64 side;
 };
 
 struct {

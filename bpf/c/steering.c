@@ -8,7 +8,7 @@ SHARE_WITH_GO(family);
 /* The address 0.0.0.0 or :: stands for every address of its family. */
 struct destination {
 	struct ip ip;
-	__u32 port;
+	__u64 port;
 };
 
 struct {
@@ -36,23 +36,18 @@ struct {
 
 static __always_inline bool is_listed(struct bpf_sk_lookup *ctx, bool ipv4)
 {
-	struct destination destination = {.port = ctx->local_port};
+	struct destination destination = {read_ip(ipv4, &ctx->local_ip4, ctx->local_ip6), ctx->local_port};
 
-	if (ipv4)
-		destination.ip = IP4(READ_ONCE(ctx->local_ip4));
-	else
-		destination.ip = IP6(ctx->local_ip6);
 	if (bpf_map_lookup_elem(&destinations, &destination))
 		return true;
 
-	destination.ip = ipv4 ? IP4(0) : (struct ip){};
+	destination.ip = ipv4 ? mapped_ip(0) : (struct ip){};
 	return bpf_map_lookup_elem(&destinations, &destination);
 }
 
 static __always_inline void count_assignment(void)
 {
-	__u32 only = 0;
-	__u64 *count = bpf_map_lookup_elem(&steered, &only);
+	__u64 *count = element(&steered, 0);
 
 	if (count)
 		__sync_fetch_and_add(count, 1);
@@ -62,7 +57,6 @@ SEC("sk_lookup")
 int steer(struct bpf_sk_lookup *ctx)
 {
 	bool ipv4 = ctx->family == AF_INET;
-	__u32 family = ipv4 ? FAMILY_IPV4 : FAMILY_IPV6;
 
 	/* Not ours: the kernel goes on to look for a bound socket. */
 	if (ctx->protocol != IPPROTO_TCP || !is_listed(ctx, ipv4))
@@ -70,7 +64,7 @@ int steer(struct bpf_sk_lookup *ctx)
 
 	/* The engine is starting or has stopped accepting. A drop would also
 	 * refuse what another Sluice process, or a bound socket, can serve. */
-	struct bpf_sock *listener = bpf_map_lookup_elem(&listeners, &family);
+	struct bpf_sock *listener = element(&listeners, ipv4 ? FAMILY_IPV4 : FAMILY_IPV6);
 	if (!listener)
 		return SK_PASS;
 
