@@ -11,11 +11,13 @@ import (
 
 // Machine is the hardware and kernel of a run.
 type Machine struct {
-	Processor string       `json:"processor"`
-	CPUs      int          `json:"cpus"`
-	MemoryMiB uint64       `json:"memoryMiB"`
-	Kernel    string       `json:"kernel"`
-	Pinning   testbed.CPUs `json:"pinning"`
+	Processor string `json:"processor"`
+	CPUs      int    `json:"cpus"`
+	MemoryMiB uint64 `json:"memoryMiB"`
+	Kernel    string `json:"kernel"`
+	// Congestion is TCP's algorithm, which weighs on the cost of large responses.
+	Congestion string       `json:"tcpCongestionControl"`
+	Pinning    testbed.CPUs `json:"pinning"`
 }
 
 // ThisMachine describes this machine, leaving out what it does not tell.
@@ -24,6 +26,9 @@ func ThisMachine(pinning testbed.CPUs) Machine {
 	if fs, err := procfs.NewDefaultFS(); err == nil {
 		if cpus, _ := fs.CPUInfo(); len(cpus) > 0 && cpus[0].ModelName != "" {
 			machine.Processor = cpus[0].ModelName
+		}
+		if names, _ := fs.SysctlStrings("net.ipv4.tcp_congestion_control"); len(names) > 0 {
+			machine.Congestion = names[0]
 		}
 		if memory, _ := fs.Meminfo(); memory.MemTotalBytes != nil {
 			machine.MemoryMiB = *memory.MemTotalBytes >> 20

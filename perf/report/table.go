@@ -37,8 +37,8 @@ func (r *Report) WriteTable(w io.Writer) error {
 
 func (r *Report) writeHead(w io.Writer) {
 	m := r.Machine
-	fmt.Fprintf(w, "Machine:  %s, %d CPUs, %d MiB, Linux %s; gateway on CPU %d, load and backend on CPU %d\n",
-		m.Processor, m.CPUs, m.MemoryMiB, m.Kernel, m.Pinning.Gateway, m.Pinning.Load)
+	fmt.Fprintf(w, "Machine:  %s, %d CPUs, %d MiB, Linux %s, TCP %s; gateway on CPU %d, load and backend on CPU %d\n",
+		m.Processor, m.CPUs, m.MemoryMiB, m.Kernel, m.Congestion, m.Pinning.Gateway, m.Pinning.Load)
 	var versions []string
 	for _, name := range slices.Sorted(maps.Keys(r.Programs)) {
 		versions = append(versions, name+" "+r.Programs[name].Version)

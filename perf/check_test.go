@@ -1,0 +1,60 @@
+package perf
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"sluice.dev/sluice/perf/workload"
+)
+
+var upload = workload.Workload{
+	Requests:     []workload.Request{{Method: http.MethodPost, URI: "/a?b", Body: "sent", Backend: "app"}},
+	ResponseSize: 32,
+}
+
+// fakeGateway answers as a sound gateway and backend would, and then spoils the answer.
+type fakeGateway func(*httptest.ResponseRecorder)
+
+func (spoil fakeGateway) RoundTrip(request *http.Request) (*http.Response, error) {
+	answer := httptest.NewRecorder()
+	if request.Host != workload.Host {
+		answer.Code = http.StatusNotFound
+	}
+	body, err := io.ReadAll(request.Body)
+	answer.Header().Set("Seen-Backend", "app")
+	answer.Header().Set("Seen-Request", request.Method+" "+request.URL.RequestURI())
+	answer.Header().Set("Seen-Host", request.Host)
+	answer.Header().Set("Seen-Body", string(body))
+	for _, header := range forwarded {
+		answer.Header().Set("Seen-"+header.Name, header.Value)
+	}
+	answer.Body.WriteString(upload.Response("app"))
+	spoil(answer)
+	return answer.Result(), err
+}
+
+func TestChecksCatchEachFault(t *testing.T) {
+	check := func(gateway fakeGateway) error {
+		return checker{&http.Client{Transport: gateway}, upload}.checkAll(t.Context())
+	}
+	seen := func(name, value string) fakeGateway {
+		return func(r *httptest.ResponseRecorder) { r.Header().Set("Seen-"+name, value) }
+	}
+	if err := check(func(*httptest.ResponseRecorder) {}); err != nil {
+		t.Fatalf("a sound gateway: %v", err)
+	}
+	for want, gateway := range map[string]fakeGateway{
+		"status is 502":                     func(r *httptest.ResponseRecorder) { r.Code = http.StatusBadGateway },
+		"another host":                      func(r *httptest.ResponseRecorder) { r.Code = http.StatusOK },
+		"body is 31 bytes":                  func(r *httptest.ResponseRecorder) { r.Body.Truncate(31) },
+		"body is 32 bytes":                  func(r *httptest.ResponseRecorder) { r.Body.Bytes()[31] = '!' },
+		`Backend "other"`:                   seen("Backend", "other"),
+		`Request "POST /a"`:                 seen("Request", "POST /a"),
+		`Body ""`:                           seen("Body", ""),
+		`X-Forwarded-For "from-the-client"`: seen("X-Forwarded-For", "from-the-client"),
+	} {
+		expectError(t, check(gateway), want)
+	}
+}
