@@ -46,7 +46,7 @@ func (f *file) refresh(s sighting, now time.Time, patience time.Duration) (waiti
 		f.latest, f.trusted = unreadable(s.path, s.err), false
 		return false
 	}
-	if f.trusted && (s.stream || s.stamp == f.stamp) {
+	if s.stream && f.latest.path != "" || f.trusted && s.stamp == f.stamp {
 		return false
 	}
 	if s.stamp != f.stamp {
@@ -57,7 +57,7 @@ func (f *file) refresh(s sighting, now time.Time, patience time.Duration) (waiti
 		return true
 	}
 	// A second write within one tick of the first could leave the stamp as it is.
-	f.trusted = s.stream || err == nil && now.Sub(time.Unix(0, s.stamp.changed)) > clockTick
+	f.trusted = err == nil && now.Sub(time.Unix(0, s.stamp.changed)) > clockTick
 	f.latest = f.parse(s.path, data, err)
 	return false
 }
