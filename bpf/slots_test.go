@@ -9,9 +9,9 @@ import (
 	"sluice.dev/sluice/bpf"
 )
 
-// occupy takes slots, which stay taken although their sockets are closed.
-func (r *rig) occupy(slots int) {
-	for range slots {
+// takeAllButOne fills slots, which stay taken although their sockets are closed.
+func (r *rig) takeAllButOne() {
+	for range bpf.Slots - 1 {
 		fd := newSocket(r.t)
 		_, err := r.Register(fd, bpf.ServerID{})
 		check(r.t, err)
@@ -22,7 +22,7 @@ func (r *rig) occupy(slots int) {
 func TestFullTable(t *testing.T) {
 	withRig(t, func(r *rig) {
 		c := r.connect()
-		r.occupy(bpf.Slots - 1)
+		r.takeAllButOne()
 		fd := newSocket(t)
 		defer unix.Close(fd)
 		_, err := r.Register(fd, bpf.ServerID{})
@@ -48,7 +48,7 @@ func TestSlotIsReusedLastAndClean(t *testing.T) {
 		check(t, old.engine.Close())
 		old.Release()
 
-		r.occupy(bpf.Slots - 1)
+		r.takeAllButOne()
 		next := r.connect()
 		equal(t, "slot", next.Slot(), old.Slot())
 		next.exchange(bpf.Window, bpf.Window)
@@ -62,7 +62,7 @@ func TestLingeringBackendLeavesTheNextOwnerAlone(t *testing.T) {
 		send(t, old, noise(100))
 		check(t, old.engine.Close())
 		old.Release()
-		r.occupy(bpf.Slots - 1)
+		r.takeAllButOne()
 		next := r.connect()
 
 		expect(t, old.backend, noise(100))
@@ -81,7 +81,7 @@ func TestFailedRegistrationTakesNoSlot(t *testing.T) {
 				t.Fatalf("registered descriptor %d", fd)
 			}
 		}
-		r.occupy(bpf.Slots - 1)
+		r.takeAllButOne()
 		c.exchange(1, 2)
 		r.expectBytes(1, 2)
 	})
