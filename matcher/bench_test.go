@@ -12,6 +12,7 @@ var ruleCounts = []int{10, 1000, 10000}
 
 func benchmarkLookups(b *testing.B, router *Router[int], requests []Request) {
 	var scratch Scratch
+	router.Lookup(&requests[0], &scratch) // to warm the scratch
 	b.ReportAllocs()
 	next := 0
 	for b.Loop() {

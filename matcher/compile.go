@@ -1,7 +1,6 @@
 package matcher
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 )
@@ -26,11 +25,11 @@ func Compile[T any](entries []Entry[T]) (*Table[T], error) {
 		}
 	}
 	table := &Table[T]{index: index{names: parser.names}, values: make([]T, len(rules)+1)}
-	order := testOrder{rules: rules}
+	orderTests(rules)
 	for i, r := range bestFirst(rules) {
 		place := rank(len(rules) - i)
 		table.values[place] = entries[r.entry].Value
-		table.index.root(r).add(order.sorted(r.tests), place)
+		table.index.root(r).add(r.tests, place)
 	}
 	return table, nil
 }
@@ -53,53 +52,4 @@ func bestFirst(rules []rule) []*rule {
 	}
 	slices.SortFunc(sorted, byPrecedence)
 	return sorted
-}
-
-// testOrder arranges each rule's tests for the trie. Any order gives the same
-// answers. Exact tests go first, as they cost one hash however many rules make
-// them, and by attribute, so that rules share nodes. Patterns follow, starting
-// with the one whose literal singles out the fewest rules.
-type testOrder struct {
-	rules []rule
-	uses  map[literalUse]int // counted when first needed
-}
-
-type literalUse struct {
-	attribute attribute
-	literal   string
-}
-
-func (o *testOrder) sorted(tests []test) []test {
-	slices.SortFunc(tests, func(a, b test) int {
-		switch {
-		case a.pattern != nil && b.pattern != nil:
-			return cmp.Or(o.rivals(a)-o.rivals(b), int(a.attribute-b.attribute))
-		case a.pattern != nil:
-			return 1
-		case b.pattern != nil:
-			return -1
-		}
-		return int(a.attribute - b.attribute)
-	})
-	return tests
-}
-
-// rivals counts the rules that test t's attribute with the same literal.
-func (o *testOrder) rivals(t test) int {
-	if o.uses == nil {
-		o.uses = countLiterals(o.rules)
-	}
-	return o.uses[literalUse{t.attribute, t.pattern.literal}]
-}
-
-func countLiterals(rules []rule) map[literalUse]int {
-	uses := make(map[literalUse]int, len(rules))
-	for i := range rules {
-		for _, t := range rules[i].tests {
-			if t.pattern != nil {
-				uses[literalUse{t.attribute, t.pattern.literal}]++
-			}
-		}
-	}
-	return uses
 }

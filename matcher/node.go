@@ -9,6 +9,7 @@ const noRule rank = 0
 // a pattern.
 type test struct {
 	attribute attribute
+	group     int32 // see groupTests
 	value     string
 	pattern   *pattern
 }

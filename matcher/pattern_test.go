@@ -2,6 +2,7 @@ package matcher
 
 import (
 	"runtime"
+	"sync"
 	"testing"
 	"time"
 )
@@ -72,4 +73,22 @@ func TestPatternsLastAsLongAsATable(t *testing.T) {
 		}
 	}
 	runtime.KeepAlive(&scratch)
+}
+
+func TestConcurrentCompilesAndLookups(t *testing.T) {
+	shared := anyHostRouter(t, regex("/shared/[0-9]+"))
+	var workers sync.WaitGroup
+	for range 4 {
+		workers.Go(func() {
+			var scratch Scratch
+			for i := range 100 {
+				err := regex(sprint("/own-%d/[0-9]+", i)).Validate()
+				if got := winner(shared, get(sprint("/shared/%d", i)), &scratch); err != nil || got != 0 {
+					t.Errorf("got %d, %v", got, err)
+				}
+			}
+		})
+	}
+	runtime.GC()
+	workers.Wait()
 }
