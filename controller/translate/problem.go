@@ -3,6 +3,7 @@ package translate
 import (
 	"fmt"
 	"strings"
+	"unicode"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -33,11 +34,20 @@ func (p problems) String() string {
 	for i, one := range p {
 		messages[i] = one.message
 	}
-	text := strings.Join(messages, "; ")
+	text := strings.Map(printable, strings.Join(messages, "; "))
 	if len(text) > maxMessage {
 		return strings.ToValidUTF8(text[:maxMessage], "") + "..."
 	}
 	return text
+}
+
+// printable keeps a message on its line, though libraries' errors quote a
+// route's text as it stands.
+func printable(r rune) rune {
+	if unicode.IsPrint(r) {
+		return r
+	}
+	return unicode.ReplacementChar
 }
 
 // condition gives a condition that is True unless there are problems. The API

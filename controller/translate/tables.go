@@ -99,7 +99,9 @@ func compileTable(rules []*ruleSet) *matcher.Table[*config.Rule] {
 	}
 	table, err := matcher.Compile(entries)
 	if err != nil {
-		panic("matcher refused matches that it had validated: " + err.Error())
+		// Every match has passed Validate. Should the matcher ever refuse more
+		// than that, this host answers 500 and the others go on.
+		return compileTable([]*ruleSet{{entries: []matcher.Entry[*config.Rule]{{Value: &config.Rule{Invalid: true}}}}})
 	}
 	return table
 }
