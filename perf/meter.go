@@ -82,7 +82,7 @@ func figuresOf(result load.Result, before, after reading) report.Figures {
 func micros(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
 
 // checkFastPath fails a row that is not what its name says. Where the load
-// leaves the fast path by design, the checks before it must have taken it.
+// leaves the fast path by design, any bytes since Sluice started show that it is on.
 func checkFastPath(role server.Role, unmapped bool, before, after server.Counters) error {
 	carried := after.FastPathBytes - before.FastPathBytes
 	if unmapped {
