@@ -81,8 +81,8 @@ func (l *listener) Event(uint32) { l.accept(acceptsPerTurn) }
 
 func (l *listener) accept(most int) {
 	for range most {
-		switch fd, local, remote, err := socket.Accept(l.fd); err { //nolint:errorlint // bare errnos
-		case nil:
+		switch fd, local, remote, errno := socket.Accept(l.fd); errno {
+		case 0:
 			l.worker.admit(fd, local, remote)
 		case unix.EAGAIN:
 			return

@@ -3,7 +3,10 @@ package http1
 import (
 	"bytes"
 	"strconv"
+	"strings"
 	"unsafe"
+
+	"sluice.dev/sluice/dataplane/message"
 )
 
 // maxChunkLine bounds a chunk's size and extensions, which are not forwarded.
@@ -91,4 +94,13 @@ func parseChunkLine(line string) (size int64, ok bool) {
 	}
 	n, err := strconv.ParseUint(line[:digits], 16, 63)
 	return int64(n), err == nil
+}
+
+func parseTrailers(text string, h *message.Head, maxFields int) *fault {
+	if strings.Count(text, "\n") != strings.Count(text, "\r\n") {
+		return badChunk
+	}
+	f := parseFields(text, h, maxFields, false)
+	h.KeepTrailerFields()
+	return f
 }

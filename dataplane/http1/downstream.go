@@ -1,6 +1,7 @@
 package http1
 
 import (
+	"net/http"
 	"time"
 
 	"sluice.dev/sluice/dataplane/message"
@@ -139,7 +140,7 @@ func (d *Downstream) startHeadTimeout() {
 func (d *Downstream) startExchange(size int) *fault {
 	h := d.newRequest()
 	t, f := parseRequest(d.take(size, h), h, d.codec.limits.HeadFields)
-	d.toHEAD = h.Method == "HEAD"
+	d.toHEAD = h.Method == http.MethodHead
 	if f != nil {
 		return f
 	}

@@ -80,3 +80,7 @@ func framingFor(h *message.Head, unknown framing) framing {
 	}
 	return unknown
 }
+
+func appendChunkSize(out []byte, size int) []byte {
+	return append(strconv.AppendInt(out, int64(size), 16), "\r\n"...)
+}

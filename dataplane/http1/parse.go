@@ -2,6 +2,7 @@ package http1
 
 import (
 	"bytes"
+	"net/http"
 	"strings"
 
 	"sluice.dev/sluice/dataplane/message"
@@ -87,9 +88,9 @@ func cutVersion(text string, t *terms) (string, *fault) {
 
 func parseTarget(target string, h *message.Head) *fault {
 	switch {
-	case h.Method == "CONNECT":
+	case h.Method == http.MethodConnect:
 		return noConnect
-	case target == "*" && h.Method == "OPTIONS":
+	case target == "*" && h.Method == http.MethodOptions:
 	case target[0] != '/':
 		var ok bool
 		if target, ok = takeAuthority(target, h); !ok {

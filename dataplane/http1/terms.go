@@ -48,7 +48,7 @@ func (t *terms) readRequest(h *message.Head) *fault {
 	if f := t.readFraming(h, noBody); f != nil {
 		return f
 	}
-	h.Upgrade = t.upgrade && t.websocket && h.End && h.Method == "GET" && !t.http10
+	h.Upgrade = t.upgrade && t.websocket && h.End && h.Method == http.MethodGet && !t.http10
 	return nil
 }
 

@@ -57,7 +57,7 @@ func (u *Upstream) Link(peer message.Stream) {
 // WriteHead implements message.Stream.
 func (u *Upstream) WriteHead(h *message.Head) {
 	u.sending, u.requestEnded = framingFor(h, chunked), h.End
-	u.toHEAD, u.offered = h.Method == "HEAD", h.Upgrade
+	u.toHEAD, u.offered = h.Method == http.MethodHead, h.Upgrade
 	u.conn.Commit(appendRequest(u.conn.Spare(encodedSize(h)), h, u.sending))
 }
 

@@ -3,10 +3,7 @@
 package http1
 
 import (
-	"bytes"
 	"io"
-	"slices"
-	"strconv"
 
 	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/loop"
@@ -48,7 +45,7 @@ func (w *wire) WriteBody(p []byte) {
 	case w.sending != chunked:
 		w.conn.Write(p)
 	default:
-		w.conn.Commit(append(strconv.AppendInt(w.conn.Spare(18), int64(len(p)), 16), "\r\n"...))
+		w.conn.Commit(appendChunkSize(w.conn.Spare(ownText), len(p)))
 		w.conn.Write(p)
 		w.conn.Commit(append(w.conn.Spare(2), "\r\n"...))
 	}
@@ -156,14 +153,10 @@ func (w *wire) readTrailers() ([]message.Field, *fault) {
 	if size == 0 {
 		return nil, f
 	}
-	if section := w.conn.Input()[:size]; bytes.Count(section, []byte("\n")) != bytes.Count(section, []byte("\r\n")) {
-		return nil, badChunk
-	}
 	h := &w.codec.passing
-	if f := parseFields(w.take(size, h), h, w.codec.limits.HeadFields, false); f != nil {
+	if f := parseTrailers(w.take(size, h), h, w.codec.limits.HeadFields); f != nil {
 		return nil, f
 	}
 	w.body.state = bodyDone
-	// Some servers merge trailers into the head, so what a head may not pass on, they may not.
-	return slices.DeleteFunc(h.Fields, func(f message.Field) bool { return f.Kind != message.EndToEnd }), nil
+	return h.Fields, nil
 }

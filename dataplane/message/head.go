@@ -3,6 +3,7 @@
 package message
 
 import (
+	"net/http"
 	"slices"
 	"strconv"
 	"unsafe"
@@ -96,6 +97,12 @@ func (h *Head) Remove(name string) {
 	h.Fields = slices.DeleteFunc(h.Fields, func(f Field) bool { return f.Is(name) })
 }
 
+// KeepTrailerFields drops all but end-to-end fields. Some servers merge trailers
+// into the head, so they must not carry what a head may not.
+func (h *Head) KeepTrailerFields() {
+	h.Fields = slices.DeleteFunc(h.Fields, func(f Field) bool { return f.Kind != EndToEnd })
+}
+
 // Len and At let the matcher read the fields.
 func (h *Head) Len() int { return len(h.Fields) }
 
@@ -108,7 +115,7 @@ func (h *Head) Interim() bool { return h.Status < 200 && !h.Upgrade }
 // Idempotent reports whether the request may be sent twice (RFC 9110, 9.2.2).
 func (h *Head) Idempotent() bool {
 	switch h.Method {
-	case "GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE":
+	case http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace, http.MethodPut, http.MethodDelete:
 		return true
 	}
 	return false

@@ -39,7 +39,7 @@ func New(ip netip.Addr) (int, error) {
 
 // Connect starts to connect fd.
 func Connect(fd int, address netip.AddrPort) error {
-	if err := unix.Connect(fd, toSockaddr(address)); err != unix.EINPROGRESS { //nolint:errorlint // a bare errno
+	if err := unix.Connect(fd, toSockaddr(address)); err != unix.EINPROGRESS {
 		return os.NewSyscallError("connect", err)
 	}
 	return nil
@@ -75,34 +75,9 @@ func bindAndListen(fd int, address netip.AddrPort) error {
 	return os.NewSyscallError("listen", unix.Listen(fd, backlog))
 }
 
-// Accept returns the next connection and both of its addresses. On a steered
-// connection the local one is what the client dialled, not the listener's.
-func Accept(listener int) (fd int, local, remote netip.AddrPort, err error) {
-	fd, peer, err := unix.Accept4(listener, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
-	if err != nil {
-		return -1, local, remote, err
-	}
-	own, err := unix.Getsockname(fd)
-	if err != nil {
-		unix.Close(fd)
-		return -1, local, remote, err
-	}
-	return fd, fromSockaddr(own), fromSockaddr(peer), nil
-}
-
 func toSockaddr(address netip.AddrPort) unix.Sockaddr {
 	if address.Addr().Is4() {
 		return &unix.SockaddrInet4{Addr: address.Addr().As4(), Port: int(address.Port())}
 	}
 	return &unix.SockaddrInet6{Addr: address.Addr().As16(), Port: int(address.Port())}
-}
-
-func fromSockaddr(address unix.Sockaddr) netip.AddrPort {
-	switch a := address.(type) {
-	case *unix.SockaddrInet4:
-		return netip.AddrPortFrom(netip.AddrFrom4(a.Addr), uint16(a.Port))
-	case *unix.SockaddrInet6:
-		return netip.AddrPortFrom(netip.AddrFrom16(a.Addr).Unmap(), uint16(a.Port))
-	}
-	return netip.AddrPort{}
 }

@@ -1,0 +1,185 @@
+package dataplane_test
+
+import (
+	"bufio"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"sluice.dev/sluice/bpf/bpftest"
+	"sluice.dev/sluice/dataplane"
+	"sluice.dev/sluice/dataplane/config"
+)
+
+func startFastGateway(t *testing.T, sandbox *bpftest.Sandbox, r *routes) *gateway {
+	sandbox.FastPath(t).Close() // says why, if this kernel cannot have one
+	g := startGateway(t, r, workers(2), steered, func(o *dataplane.Options) { o.FastPath, o.Cgroup = true, sandbox.Cgroup })
+	if !g.stats().FastPath {
+		t.Fatal("the fast path is off")
+	}
+	return g
+}
+
+// redirected returns how many bytes from backends take the fast path during f.
+func (g *gateway) redirected(f func()) uint64 {
+	before := g.stats().FromBackends
+	f()
+	return g.stats().FromBackends - before
+}
+
+// awaitFastPath needs a noiseBackend, whose response is larger than any to a probe.
+func (g *gateway) awaitFastPath() {
+	g.t.Helper()
+	eventually(g.t, "a response takes the fast path", func() bool { return g.redirected(func() { g.get("/2000") }) > 2000 })
+}
+
+func TestFastPathCarriesEveryByte(t *testing.T) {
+	bpftest.Isolate(t, func(sandbox *bpftest.Sandbox) {
+		pod := sandbox.NewPeer(t)
+		for _, ip := range []netip.Addr{pod.IPv4, pod.IPv6} {
+			address := serveHTTP(t, pod.Listen(t, "tcp", netip.AddrPortFrom(ip, 0).String()), noiseBackend)
+			g := startFastGateway(t, sandbox, everythingTo(address))
+			g.awaitFastPath()
+			if n := g.redirected(func() { g.transfer(100, 15) }); n < 100_000 {
+				t.Errorf("only %d bytes of small responses were redirected", n)
+			}
+			g.transfer(30, 22)
+			g.awaitFastPath()
+		}
+	})
+}
+
+func TestFastPathIsNotForBodiesOrBulk(t *testing.T) {
+	bpftest.Isolate(t, func(sandbox *bpftest.Sandbox) {
+		g := startFastGateway(t, sandbox, everythingTo(serveHTTP(t, listenOn(t, "127.0.0.1:0"), noiseBackend)))
+		g.awaitFastPath()
+		post := must(http.NewRequest(http.MethodPost, g.url("/"), strings.NewReader("body")))
+		if n := g.redirected(func() { fetch(t, g.client, post) }); n != 0 {
+			t.Errorf("a request with a body had %d bytes redirected", n)
+		}
+		// With our own fields, this head does not fit the window.
+		large := must(http.NewRequest(http.MethodGet, g.url("/2?"+strings.Repeat("x", 64<<10-100)), nil))
+		if status, _ := fetch(t, g.client, large); status != http.StatusOK {
+			t.Errorf("a large head got %d", status)
+		}
+		g.get("/1000000")
+		if n := g.redirected(func() { g.get("/1000000") }); n != 0 {
+			t.Errorf("a second large response had %d bytes redirected", n)
+		}
+	})
+}
+
+// serveBySplice forwards with io.Copy, which splices and so cannot see redirected bytes.
+func serveBySplice(listener net.Listener, to netip.AddrPort, accepted *atomic.Int32) {
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		accepted.Add(1)
+		next := must(net.Dial("tcp", to.String()))
+		for _, pair := range [][2]net.Conn{{conn, next}, {next, conn}} {
+			go func() {
+				_, _ = io.Copy(pair[0], pair[1])
+				pair[0].Close()
+			}()
+		}
+	}
+}
+
+func TestAServerThatSplicesDoesNotInheritAProof(t *testing.T) {
+	bpftest.Isolate(t, func(sandbox *bpftest.Sandbox) {
+		first := &http.Server{Handler: http.HandlerFunc(noiseBackend)}
+		listener := listenOn(t, "127.0.0.1:9000")
+		go func() { _ = first.Serve(listener) }()
+		g := startFastGateway(t, sandbox, everythingTo(addressOf(listener)))
+		g.awaitFastPath()
+		first.Close()
+
+		var accepted atomic.Int32
+		go serveBySplice(listenOn(t, "127.0.0.1:9000"), named(t, "behind"), &accepted)
+		// The connection that finds the new server, a plain one, and the probe's.
+		served := func() bool { return g.tally(1)["behind"] == 1 || t.Failed() }
+		n := g.redirected(func() {
+			eventually(t, "the new server is probed", func() bool { return served() && accepted.Load() >= 3 })
+			for end := time.Now().Add(4 * time.Second); time.Now().Before(end) && served(); { // past the probe's timeout
+				time.Sleep(50 * time.Millisecond)
+			}
+		})
+		if got := g.stats(); n != 0 || len(got.Requests) != 1 || accepted.Load() > 4 {
+			t.Errorf("%d bytes redirected over %d connections: %+v", n, accepted.Load(), got)
+		}
+	})
+}
+
+func TestOnlyPossiblyLocalEndpointsAreProbedAndOnlyOnce(t *testing.T) {
+	bpftest.Isolate(t, func(sandbox *bpftest.Sandbox) {
+		var probes [2]atomic.Int32
+		r := &routes{}
+		for i, path := range []string{"/", "/2"} {
+			listener := listenOn(t, "127.0.0.1:0")
+			server := &http.Server{DisableGeneralOptionsHandler: true, Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+				if request.RequestURI == "*" && request.UserAgent() == "sluice-fast-path-probe" {
+					probes[i].Add(1)
+					return
+				}
+				noiseBackend(w, request)
+			})}
+			go func() { _ = server.Serve(listener) }()
+			defer server.Close()
+			b := r.backend(1, addressOf(listener))
+			r.services[b.Service].Endpoints[0].Locality = []config.Locality{config.ThisNode, config.OtherNode}[i]
+			r.prefix(path, config.Rule{Backends: []config.Backend{b}})
+		}
+		g := startFastGateway(t, sandbox, r)
+		g.get("/2")
+		g.awaitFastPath()
+		g.transfer(20, 10)
+		if n := g.redirected(func() { g.get("/2") }); n != 0 || probes[0].Load() != 1 || probes[1].Load() != 0 {
+			t.Errorf("%d and %d probes, and %d bytes redirected from another node", probes[0].Load(), probes[1].Load(), n)
+		}
+	})
+}
+
+func TestARequestOnTheFastPathAllocatesNothing(t *testing.T) {
+	bpftest.Isolate(t, func(sandbox *bpftest.Sandbox) {
+		listener := listenOn(t, "127.0.0.1:0")
+		response := []byte(expand("HTTP/1.1 200 OK|Content-Length: 2000||") + strings.Repeat("x", 2000))
+		go serveCanned(listener, response)
+		g := startFastGateway(t, sandbox, everythingTo(addressOf(listener)))
+		g.awaitFastPath()
+		conn, request, buffer := g.dial(), []byte(expand("GET / HTTP/1.1|Host: a||")), make([]byte, len(response))
+		n := g.redirected(func() {
+			expectNoAllocation(t, func() {
+				must(conn.Write(request))
+				must(io.ReadFull(conn, buffer))
+			})
+		})
+		if want := uint64(batches * batch * len(response)); n != want {
+			t.Errorf("%d bytes redirected, want %d", n, want)
+		}
+	})
+}
+
+// serveCanned answers each head without allocating.
+func serveCanned(listener net.Listener, response []byte) {
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		go func() {
+			defer conn.Close()
+			for lines := bufio.NewScanner(conn); lines.Scan(); {
+				if len(lines.Bytes()) == 0 {
+					_, _ = conn.Write(response)
+				}
+			}
+		}()
+	}
+}
