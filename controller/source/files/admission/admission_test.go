@@ -2,6 +2,7 @@ package admission
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -86,6 +87,21 @@ func TestUnrelatedKindsAreIgnored(t *testing.T) {
 	} {
 		if verdict := admit(t, fields); verdict.Object != nil || verdict.Errors != nil {
 			t.Errorf("%s: got %+v", fields, verdict)
+		}
+	}
+}
+
+func TestOversizedCollectionIsRefusedWithoutALookInside(t *testing.T) {
+	labels := ""
+	for i := range 100 {
+		labels += fmt.Sprintf("k%d: 1,", i)
+	}
+	for fields, want := range map[string]string{
+		route + "spec: {rules: [{matches: [" + strings.Repeat("1,", 100) + "]}]}": "spec.rules[0].matches: Too many: 100: must have at most 64 items",
+		gateway + "spec: {infrastructure: {labels: {" + labels + "}}}":            "spec.infrastructure.labels: Too many: 100: must have at most 8 items",
+	} {
+		if err := errors.Join(admit(t, fields).Errors...); fmt.Sprint(err) != want {
+			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }

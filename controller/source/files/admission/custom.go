@@ -94,8 +94,11 @@ func (c *customResource) decode(manifest map[string]any) (objects.Object, []erro
 }
 
 func (c *customResource) validate(manifest map[string]any) field.ErrorList {
-	errs := openapi.ValidateCustomResource(nil, manifest, c.openAPI)
-	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, c.structure, manifest)...)
+	errs := oversized(nil, manifest, c.structure)
+	if len(errs) == 0 {
+		errs = openapi.ValidateCustomResource(nil, manifest, c.openAPI)
+		errs = append(errs, listtype.ValidateListSetsAndMaps(nil, c.structure, manifest)...)
+	}
 	if !slices.ContainsFunc(errs, blocksRules) {
 		broken, _ := c.rules.Validate(context.Background(), nil, c.structure, manifest, nil, celconfig.RuntimeCELCostBudget)
 		errs = append(errs, broken...)
