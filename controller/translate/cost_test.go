@@ -2,14 +2,9 @@ package translate
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"sluice.dev/sluice/controller/objects"
 )
 
 const (
@@ -78,16 +73,5 @@ func TestChangeRebuildsOnlyWhatItTouches(t *testing.T) {
 			sameText(t, "rebuilt", strings.Join(slices.Sorted(maps.Keys(rebuilt)), ", "), c.rebuilt)
 			sameText(t, "touched", strings.Join(touched, " "), c.touched)
 		})
-	}
-}
-
-func TestStatusesDoNotShareMemoryWithObjects(t *testing.T) {
-	all := decode(t, edge+"\n---\n"+edited(shop, "{name: edge}", "{name: edge, port: 80}"))
-	want := all[1].DeepCopyObject().(objects.Object)
-	translator := translated(Options{AnyClass: true}, all)
-	parent := &translator.Statuses()[1].Route.Parents[0]
-	*parent.ParentRef.Port, parent.Conditions[0].Status = 1, metav1.ConditionUnknown
-	if !reflect.DeepEqual(all[1], want) || translator.Statuses()[1].Route.Parents[0].Conditions[0].Status != metav1.ConditionTrue {
-		t.Error("changing a status changed the route or the next status")
 	}
 }

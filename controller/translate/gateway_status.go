@@ -42,18 +42,18 @@ func (p parent) accepted() metav1.Condition {
 	refused := p.summarize(gatewayv1.GatewayReasonListenersNotValid, p.refusal)
 	switch {
 	case len(p.rejected) > 0 || len(refused) == 0:
-		return condition(kind, p.rejected, p.acceptedMessage())
+		return condition(kind, p.rejected, "All listeners are accepted"+p.ignoredNote())
 	case len(refused) == len(p.listeners):
 		return condition(kind, refused, "")
 	}
-	return trueCondition(kind, gatewayv1.GatewayReasonListenersNotValid, "The other listeners are accepted, but not "+refused.String())
+	return trueCondition(kind, gatewayv1.GatewayReasonListenersNotValid, "The other listeners are accepted, but not "+refused.String()+p.ignoredNote())
 }
 
-func (p parent) acceptedMessage() string {
-	if len(p.ignored) > 0 {
-		return "All listeners are accepted; not supported and without effect: " + strings.Join(p.ignored, ", ")
+func (p parent) ignoredNote() string {
+	if len(p.ignored) == 0 {
+		return ""
 	}
-	return "All listeners are accepted"
+	return "; not supported and without effect: " + strings.Join(p.ignored, ", ")
 }
 
 func (p parent) programmed() metav1.Condition {

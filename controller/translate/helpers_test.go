@@ -177,12 +177,12 @@ func describeStatuses(translator *Translator) string {
 		status, _ := translator.StatusOf(id)
 		out.WriteString(describeCounts(status))
 		for i, c := range report.Conditions {
-			previous := report.Conditions[max(0, i-1)]
-			if c.Reason != c.Type {
+			switch previous := report.Conditions[max(0, i-1)]; {
+			case c.Reason != c.Type:
 				out.WriteString("\n  " + c.String())
-			} else if i == 0 || previous.Scope != c.Scope || previous.Reason != previous.Type {
+			case i == 0 || previous.Scope != c.Scope || previous.Reason != previous.Type:
 				out.WriteString("\n  " + strings.TrimPrefix(c.Scope+": ", ": ") + c.Type)
-			} else {
+			default:
 				out.WriteString(" " + c.Type)
 			}
 		}

@@ -11,8 +11,8 @@ import (
 	"sluice.dev/sluice/dataplane/config"
 )
 
-func incompatible(format string, args ...any) problems {
-	return problemf(gatewayv1.RouteReasonIncompatibleFilters, format, args...)
+func incompatible(cause string) problems {
+	return problemf(gatewayv1.RouteReasonIncompatibleFilters, "%s", cause)
 }
 
 // readHTTPFilters reads the filters of a rule, or of one of its backends.

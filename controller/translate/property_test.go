@@ -119,7 +119,6 @@ func (h history) checkNothingIsLeft() {
 	for _, object := range h.shuffled() {
 		h.translator.Apply([]objects.Change{{Object: object, Deleted: true}})
 	}
-	h.translator.Apply(nil)
 	if path := findLeftover(reflect.ValueOf(*h.translator), "Translator"); path != "" {
 		h.Fatalf("%s is not empty once every object is gone", path)
 	}

@@ -108,6 +108,7 @@ func New(options Options) *Translator {
 // It returns, in order, the objects whose status may have changed or gone.
 func (t *Translator) Apply(changes []objects.Change) []ID {
 	t.batch = batch{touched: set[ID]{}, stalePorts: set[objectName]{}}
+	defer func() { t.batch = batch{} }()
 	for _, change := range changes {
 		t.store(change)
 	}
