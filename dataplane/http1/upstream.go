@@ -104,7 +104,7 @@ func (u *Upstream) step() bool {
 		return false
 	case u.reused && u.conn.Written() == u.writtenPrior:
 		// Whatever comes before the request has left, such as a 408, is no answer to it.
-		if u.conn.Read() || u.conn.ReadErr() != nil {
+		if u.spoke() || u.conn.ReadErr() != nil {
 			u.fail(noResponse(message.StaleUnsent))
 		}
 		return false
@@ -117,11 +117,12 @@ func (u *Upstream) step() bool {
 // expectSilence closes a connection that owes nothing but has something to say.
 // A backend that has half-closed may still be reading a request, though.
 func (u *Upstream) expectSilence() {
-	spoke := len(u.conn.Input()) > 0 || u.conn.Read()
-	if spoke || u.conn.Broken() || u.conn.ReadErr() != nil && u.peer == nil {
+	if u.spoke() || u.conn.Broken() || u.conn.ReadErr() != nil && u.peer == nil {
 		u.conn.Close()
 	}
 }
+
+func (u *Upstream) spoke() bool { return len(u.conn.Input()) > 0 || u.conn.Read() }
 
 func (u *Upstream) readResponse() bool {
 	if u.heard && u.peer.Full() { // of interim responses

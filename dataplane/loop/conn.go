@@ -31,7 +31,8 @@ type Meter interface {
 }
 
 const (
-	readSize = 64 << 10
+	readSize      = 64 << 10
+	eagerReadSize = 16 << 10
 	// readsPerTurn keeps one very fast connection from starving the others.
 	readsPerTurn = 8
 )
@@ -56,6 +57,7 @@ type Conn struct {
 
 	connecting bool
 	readable   bool // a read may find something
+	bulk       bool // the last read was large
 	hungUp     bool // a FIN or an error is waiting, so a short read proves nothing
 	faulted    bool // the kernel has reported an error
 	blocked    bool // a write would fail with EAGAIN
@@ -105,7 +107,12 @@ func (c *Conn) Event(events uint32) {
 		c.blocked = c.connecting
 		c.markDirty()
 	}
-	c.notify()
+	// Reading for all of a turn's connections before parsing for any keeps the
+	// kernel's code and ours from evicting each other.
+	if c.readable && c.in.Len() == 0 && !c.bulk {
+		c.fill(eagerReadSize)
+	}
+	c.Wake()
 }
 
 // Wake has the loop call Ready soon.
@@ -156,7 +163,11 @@ func (c *Conn) Read() bool {
 		c.Wake()
 		return false
 	}
-	spare := c.in.Spare(&c.loop.Buffers, readSize/2+max(readSize/2-c.in.Len(), 0))
+	return c.fill(max(readSize-c.in.Len(), readSize/2))
+}
+
+func (c *Conn) fill(size int) bool {
+	spare := c.in.Spare(&c.loop.Buffers, size)
 	n, errno := recv(c.fd, spare[:cap(spare)])
 	if errno != 0 || n == 0 {
 		c.Consume(0)
@@ -164,6 +175,7 @@ func (c *Conn) Read() bool {
 		return false
 	}
 	c.in.Commit(n)
+	c.bulk = n >= eagerReadSize
 	drained := c.Meter == nil || c.Meter.Received(n)
 	c.readable = n == cap(spare) || c.hungUp || !drained
 	return true

@@ -30,7 +30,8 @@ type slot struct {
 	generation int32
 }
 
-// Loop runs in turns: events, timers, wake-ups, then one write per connection.
+// Loop runs in turns: one read per ready connection, timers, the connections'
+// owners, then one write per connection.
 type Loop struct {
 	epoll  int
 	events [256]unix.EpollEvent
