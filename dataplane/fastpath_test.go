@@ -152,6 +152,7 @@ func TestARequestOnTheFastPathAllocatesNothing(t *testing.T) {
 		response := []byte(expand("HTTP/1.1 200 OK|Content-Length: 2000||") + strings.Repeat("x", 2000))
 		go serveCanned(listener, response)
 		g := startFastGateway(t, sandbox, everythingTo(addressOf(listener)))
+		g.awaitFastPath() // this backend's answer to the probe can pass for one
 		g.awaitFastPath()
 		conn, request, buffer := g.dial(), []byte(expand("GET / HTTP/1.1|Host: a||")), make([]byte, len(response))
 		n := g.redirected(func() {

@@ -34,6 +34,7 @@ var allowedCPUs = runtime.GOMAXPROCS(0)
 
 const (
 	maxWorkers   = 1024
+	maxStreams   = 1 << 16
 	minHeadBytes = 256
 	maxHeadBytes = 16 << 20
 	// longestTimeout keeps sums of times from overflowing.
@@ -60,6 +61,9 @@ func (o *Options) complete() error {
 		within("the head size limit", l.HeadBytes, minHeadBytes, maxHeadBytes),
 		within("the header field limit", l.HeadFields, 1, maxHeadBytes),
 		within("the connection limit", l.Connections, 1, math.MaxInt32),
+		within("the HTTP/2 stream limit", l.Streams, 1, maxStreams),
+		within("the handshake timeout", l.HandshakeTimeout, time.Millisecond, longestTimeout),
+		within("the UDP timeout", l.UDPTimeout, time.Millisecond, longestTimeout),
 		within("the head timeout", l.HeadTimeout, time.Millisecond, longestTimeout),
 		within("the connect timeout", l.ConnectTimeout, time.Millisecond, longestTimeout),
 		within("the silence timeout", l.SilenceTimeout, time.Millisecond, longestTimeout),

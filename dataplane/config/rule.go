@@ -13,6 +13,28 @@ type Rule struct {
 	Filters  Filters
 	Backends []Backend
 	Timeouts Timeouts
+	// GRPC marks a GRPCRoute's rule, whose backends speak HTTP/2.
+	GRPC    bool
+	Retry   *Retry
+	Session *Session
+}
+
+// Retry repeats a request that failed or got one of the Codes, whatever its method.
+type Retry struct {
+	Codes    []int
+	Attempts int           // after the first
+	Backoff  time.Duration // the least wait before each
+}
+
+// Session keeps a client on one endpoint by means of a token.
+type Session struct {
+	// Name is the cookie's or the header's, and is a valid HTTP token.
+	Name   string
+	Header bool
+	// Lifetime is how long a token counts. Zero means for ever.
+	Lifetime time.Duration
+	// Permanent gives the cookie a Max-Age, so that it outlives the browser.
+	Permanent bool
 }
 
 // Backend is one weighted destination of a Rule.
@@ -34,12 +56,31 @@ type Timeouts struct {
 	BackendRequest time.Duration
 }
 
-// Filters holds at most one filter of each kind; nil means absent.
+// Filters holds the filters of a rule or a backend; nil means absent.
 type Filters struct {
 	RequestHeaders  *HeaderEdit
 	ResponseHeaders *HeaderEdit
 	Redirect        *Redirect
 	Rewrite         *Rewrite
+	CORS            *CORS
+	Mirrors         []Mirror
+}
+
+// Mirror sends a copy of Numerator in Denominator requests to a Service.
+type Mirror struct {
+	Service                ServiceKey
+	Numerator, Denominator uint32
+}
+
+// CORS answers preflight requests and marks responses. Its texts are the route's
+// own, and are valid in a header; any list may be or hold "*".
+type CORS struct {
+	Origins       []string
+	Methods       []string
+	Headers       []string
+	ExposeHeaders []string
+	Credentials   bool
+	MaxAge        int // seconds
 }
 
 // Redirect answers with a Location. Zero fields keep the request's own.

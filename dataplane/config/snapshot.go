@@ -4,6 +4,8 @@
 package config
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"net/netip"
 	"strconv"
 	"unique"
@@ -25,29 +27,64 @@ type Snapshot struct {
 type Address struct {
 	IP   netip.Addr
 	Port uint16
+	UDP  bool
 }
 
-// String gives "127.0.0.1:80", or "*:80" for every address.
+// String gives "127.0.0.1:80", or "*:80" for every address, with "/udp" if so.
 func (a Address) String() string {
-	if !a.IP.IsValid() {
-		return "*:" + strconv.Itoa(int(a.Port))
+	text := "*:" + strconv.Itoa(int(a.Port))
+	if a.IP.IsValid() {
+		text = netip.AddrPortFrom(a.IP, a.Port).String()
 	}
-	return netip.AddrPortFrom(a.IP, a.Port).String()
+	if a.UDP {
+		text += "/udp"
+	}
+	return text
 }
+
+// Protocol is what clients first speak to a Port.
+type Protocol uint8
+
+// HTTPS and TLS listeners can share a port, so both are TLS here.
+const (
+	HTTP Protocol = iota
+	TLS
+	TCP
+	UDP
+)
 
 // Port holds the listeners of one Gateway that share an address.
 type Port struct {
-	Address Address
-	Gateway string // namespace/name
-	// Listeners is keyed by listener hostname. A request belongs to the most
-	// specific one alone.
+	Address  Address
+	Gateway  string // namespace/name
+	Protocol Protocol
+	// Listeners is keyed by listener hostname. A request or a handshake belongs
+	// to the most specific one alone. A TCP or UDP port has one, under "".
 	Listeners *matcher.Hosts[*Listener]
+	// BackendCertificate is shown to backends that ask for one. It may be nil.
+	BackendCertificate *tls.Certificate
 }
 
 // Listener is one Gateway listener with the rules of all its routes.
 type Listener struct {
-	Name   string
+	Name string
+	// Routes is set for HTTP and HTTPS, and nil for the other protocols.
 	Routes *matcher.Router[*Rule]
+	// Streams holds the rules of the other protocols: by SNI for TLS, and under ""
+	// for TCP and UDP. Of such a rule, only the backends' weights and Services count.
+	Streams *matcher.Hosts[*Rule]
+	// TLS is set to terminate TLS. On a TLS port, nil means passthrough.
+	TLS *ServerTLS
+}
+
+// ServerTLS is how a listener answers handshakes.
+type ServerTLS struct {
+	// Certificates have their Leaf set. With none, every handshake is refused.
+	Certificates []tls.Certificate
+	// ClientCAs, unless nil, must have signed a certificate that the client shows.
+	ClientCAs *x509.CertPool
+	// ClientOptional asks for that certificate, but serves clients without a valid one.
+	ClientOptional bool
 }
 
 // ServiceKey names one port of one Service. It hashes as a single word.
@@ -57,6 +94,9 @@ type ServiceKey struct{ name unique.Handle[string] }
 func NewServiceKey(namespace, name string, port uint16) ServiceKey {
 	return ServiceKey{unique.Make(namespace + "/" + name + ":" + strconv.Itoa(int(port)))}
 }
+
+// UDP returns the key for the UDP port of the same number.
+func (k ServiceKey) UDP() ServiceKey { return ServiceKey{unique.Make(k.String() + "/udp")} }
 
 // String gives "namespace/name:port", or "" for the zero key.
 func (k ServiceKey) String() string {
@@ -70,6 +110,33 @@ func (k ServiceKey) String() string {
 // a Service whose pointer is the same as in the previous snapshot.
 type Service struct {
 	Endpoints []Endpoint
+	// Version follows the port's appProtocol.
+	Version Version
+	// TLS is nil for cleartext. It applies to HTTP and to TLS that we terminate.
+	// Connections are reused for as long as this pointer and the Port's
+	// BackendCertificate stay the same.
+	TLS *BackendTLS
+}
+
+// Version is the HTTP version that a Service wants.
+type Version uint8
+
+// AnyVersion is HTTP/1.1 in cleartext, and negotiated under TLS. Whatever the
+// Service says, gRPC rules use HTTP/2 and WebSocket uses HTTP/1.1.
+const (
+	AnyVersion Version = iota
+	HTTP1
+	HTTP2
+)
+
+// BackendTLS is how a backend's certificate is checked.
+type BackendTLS struct {
+	// ServerName is sent as SNI. The certificate must be for it, unless DNSNames
+	// or URIs has entries, in which case it must have one of those.
+	ServerName string
+	DNSNames   []string
+	URIs       []string
+	Roots      *x509.CertPool // nil for the system's
 }
 
 // Endpoint is one server of a Service.

@@ -115,6 +115,8 @@ func answersRedirected(conn net.Conn, pair *bpf.Pair) bool {
 	if _, err := io.ReadFull(conn, status[:]); err != nil || string(status[:5]) != "HTTP/" || string(status[9:]) == "408" {
 		return false
 	}
-	_, _ = io.CopyN(io.Discard, struct{ io.Reader }{conn}, 64<<10) // let it finish, or it logs a broken pipe
+	// Let it finish, or it logs a broken pipe.
+	_ = conn.SetDeadline(time.Now().Add(pairingTime))
+	_, _ = io.CopyN(io.Discard, conn, 64<<10)
 	return true
 }
