@@ -38,11 +38,14 @@ func addLimitFlags(cmd *cobra.Command, l *config.Limits) {
 	flags.IntVar(&l.HeadBytes, "max-head-bytes", d.HeadBytes, "size of a request or response head")
 	flags.IntVar(&l.HeadFields, "max-head-fields", d.HeadFields, "header fields in a request or response")
 	flags.IntVar(&l.Connections, "max-connections", d.Connections, "client connections (default: what the descriptor limit allows)")
+	flags.IntVar(&l.Streams, "max-streams", d.Streams, "open requests on a client's HTTP/2 connection")
+	flags.DurationVar(&l.HandshakeTimeout, "handshake-timeout", d.HandshakeTimeout, "time for a client's TLS handshake")
 	flags.DurationVar(&l.HeadTimeout, "head-timeout", d.HeadTimeout, "time for a client to send a request's head")
 	flags.DurationVar(&l.ConnectTimeout, "connect-timeout", d.ConnectTimeout, "time to connect to a backend")
 	flags.DurationVar(&l.SilenceTimeout, "silence-timeout", d.SilenceTimeout, "silence within an exchange whose rule has no timeouts")
 	flags.DurationVar(&l.IdleTimeout, "idle-timeout", d.IdleTimeout, "time between requests on a client's connection")
-	flags.DurationVar(&l.TunnelTimeout, "tunnel-timeout", d.TunnelTimeout, "silence in a WebSocket")
+	flags.DurationVar(&l.TunnelTimeout, "tunnel-timeout", d.TunnelTimeout, "silence in a WebSocket, or on a TCPRoute's or TLSRoute's connection")
+	flags.DurationVar(&l.UDPTimeout, "udp-timeout", d.UDPTimeout, "silence in a UDP flow")
 }
 
 func (e *engineFlags) logger() *slog.Logger {

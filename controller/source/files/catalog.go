@@ -99,7 +99,7 @@ func (c *catalog) merge(v *view) {
 // claim leaves an object that is in two files with the one that had it first.
 func (c *catalog) claim(v *view, d definition) {
 	rival, contested := v.objects[d.id]
-	if contested {
+	if contested && d.clashes(rival) {
 		if c.served[d.id].place.path != d.place.path {
 			d, rival = rival, d
 		}

@@ -29,10 +29,14 @@ type content struct {
 
 // definition is an object and where it was found.
 type definition struct {
-	id     admission.ID
-	object objects.Object
-	place  place
+	id         admission.ID
+	object     objects.Object
+	place      place
+	incidental bool
 }
+
+// clashes reports whether it matters which of two definitions of one object counts.
+func (d definition) clashes(other definition) bool { return !d.incidental || !other.incidental }
 
 func (d definition) repeats(first definition) problem {
 	return problem{d.place, d.id, fmt.Errorf("is already defined at %s", first.place)}
@@ -89,14 +93,14 @@ func (c *content) add(at place, e entry) {
 		c.problems = append(c.problems, problem{at, e.ID, err})
 	}
 	if e.ID.Name != "" {
-		c.definitions = append(c.definitions, definition{e.ID, e.Object, at})
+		c.definitions = append(c.definitions, definition{e.ID, e.Object, at, e.Incidental})
 	}
 }
 
 func (c *content) findRepeats() {
 	seen := make(map[admission.ID]definition, len(c.definitions))
 	for _, d := range c.definitions {
-		if first, ok := seen[d.id]; ok {
+		if first, ok := seen[d.id]; ok && d.clashes(first) {
 			c.problems = append(c.problems, d.repeats(first))
 		} else {
 			seen[d.id] = d

@@ -41,7 +41,7 @@ func (p parser) section(text []byte) (digest, []entry) {
 	}
 	documents, err := decode(text)
 	if err != nil {
-		return sum, failure(err)
+		return sum, failure(withoutSecrets(err, text))
 	}
 	documents = slices.DeleteFunc(documents, func(d document) bool { return d.value == nil })
 	return sum, p.documents(documents)
@@ -64,10 +64,11 @@ func (p parser) document(d document) []entry {
 	e := p.manifest(manifest)
 	// Another project's manifest is none of our business, unless a missing
 	// "---" has let it overwrite one that may be ours.
-	if e.Object == nil && e.Errors == nil && !slices.Contains(d.duplicates, "kind") {
+	if e.Strict() || slices.Contains(d.duplicates, "kind") {
+		e.duplicates = duplicateErrors(d.duplicates)
+	} else if e.Object == nil && e.Errors == nil {
 		return nil
 	}
-	e.duplicates = duplicateErrors(d.duplicates)
 	return []entry{e}
 }
 

@@ -1,8 +1,10 @@
 package files
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -52,6 +54,17 @@ func (p problem) Error() string {
 }
 
 func (p problem) Unwrap() error { return p.err }
+
+// quotesInput matches the YAML parser's errors that go on to quote a value.
+var quotesInput = regexp.MustCompile(`^yaml: (unknown anchor|invalid map key|cannot decode|anchor)`)
+
+// withoutSecrets cuts such an error short if its section may hold a Secret.
+func withoutSecrets(err error, section []byte) error {
+	if start := quotesInput.FindString(err.Error()); start != "" && bytes.Contains(section, []byte("Secret")) {
+		return errors.New(start + " … (not shown, as it may be part of a Secret; does a value need quotes?)")
+	}
+	return err
+}
 
 // problems are those of one file.
 type problems []problem

@@ -41,6 +41,15 @@ type Verdict struct {
 	ID     ID
 	Object objects.Object
 	Errors []error
+	// Incidental marks a Secret or ConfigMap with nothing in it for Sluice. It
+	// serves only to tell whoever refers to it what it lacks.
+	Incidental bool
+}
+
+// Strict reports whether a field that was given twice is a fault. Charts repeat
+// labels, and kubectl lets that pass, so only what is about routing is held to it.
+func (v Verdict) Strict() bool {
+	return (v.Object != nil || v.Errors != nil) && !isStore(v.ID.Kind)
 }
 
 // Admit judges a manifest, given as decoded JSON, which it may change.
@@ -53,8 +62,11 @@ func Admit(manifest map[string]any) Verdict {
 	if k == nil {
 		return Verdict{}
 	}
-	verdict := Verdict{ID: k.identify(u)}
+	verdict := Verdict{ID: k.identify(u), Incidental: isIncidental(u)}
 	verdict.Object, verdict.Errors = k.admit(u, verdict.ID.Namespace)
+	if verdict.Incidental && verdict.Object == nil {
+		return Verdict{}
+	}
 	return verdict
 }
 

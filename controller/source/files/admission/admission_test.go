@@ -81,7 +81,7 @@ func TestEveryVersionGivesTheV1Type(t *testing.T) {
 
 func TestUnrelatedKindsAreIgnored(t *testing.T) {
 	for _, fields := range []string{
-		"apiVersion: v1, kind: ConfigMap", "apiVersion: apps/v1, kind: Deployment", "apiVersion: networking.k8s.io/v1, kind: Ingress",
+		"apiVersion: v1, kind: Pod", "apiVersion: vault.x-k8s.io/v1, kind: Secret", "apiVersion: apps/v1, kind: Deployment", "apiVersion: networking.k8s.io/v1, kind: Ingress",
 		"apiVersion: networking.istio.io/v1, kind: Gateway", "apiVersion: serving.knative.dev/v1, kind: Service",
 		"apiVersion: gateway.envoyproxy.io/v1alpha1, kind: EnvoyProxy",
 	} {
@@ -110,8 +110,9 @@ func TestRefusals(t *testing.T) {
 	const listeners = gateway + "spec: {gatewayClassName: c, listeners: "
 	for _, c := range []struct{ fields, want string }{
 		{gatewayAPI + "kind: HttpRoute", `has no kind "HttpRoute"`},
-		{gatewayAPI + "kind: GRPCRoute", "Sluice does not serve GRPCRoute"},
-		{"apiVersion: gateway.networking.k8s.io/v1alpha2, kind: TCPRoute", "Sluice does not serve TCPRoute"},
+		{"apiVersion: gateway.networking.k8s.io/v1alpha2, kind: GRPCRoute", `supported values: "gateway.networking.k8s.io/v1"`},
+		{"apiVersion: gateway.networking.k8s.io/v1alpha2, kind: TCPRoute, metadata: {name: r}, spec: {}", "spec.rules: Required value"},
+		{gatewayAPI + "kind: TLSRoute, metadata: {name: r}, spec: {rules: [{backendRefs: [{name: s, port: 1}]}]}", "spec.hostnames: Required value"},
 		{"apiVersion: gateway.networking.x-k8s.io/v1alpha1, kind: XMesh", "Sluice does not serve XMesh"},
 		{"apiVersion: gateway.networking.k8s.io/v2, kind: HTTPRoute", `supported values: "gateway.networking.k8s.io/v1", "gateway.networking.k8s.io/v1beta1"`},
 		{"apiVersion: gateway.networking.k8.io/v1, kind: HTTPRoute", "apiVersion: Unsupported value"},

@@ -27,8 +27,7 @@ func builtIn[T any, P interface {
 		}
 		return object, append(errs, asErrors(prepare(object.(P)))...)
 	}
-	known := versions{apiVersion: {namespaced, validName, decode}}
-	return func() versions { return known }
+	return only(apiVersion, &kind{namespaced, validName, decode})
 }
 
 // decodeInto returns the object unless a value has the wrong type.

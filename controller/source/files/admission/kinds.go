@@ -19,7 +19,7 @@ import (
 )
 
 // To read one more Gateway API kind, name it here.
-//go:generate go run ./genschemas GatewayClass Gateway HTTPRoute ReferenceGrant
+//go:generate go run ./genschemas GatewayClass Gateway ListenerSet HTTPRoute GRPCRoute TLSRoute TCPRoute UDPRoute ReferenceGrant BackendTLSPolicy
 
 // versions holds the forms of one kind by apiVersion.
 type versions map[string]*kind
@@ -30,8 +30,15 @@ var kinds = sync.OnceValue(func() map[string]func() versions {
 	all["Namespace"] = builtIn("v1", false, validation.ValidateNamespaceName, prepareNamespace)
 	all["Service"] = builtIn("v1", true, validation.NameIsDNSLabel, prepareService)
 	all["EndpointSlice"] = builtIn("discovery.k8s.io/v1", true, validation.NameIsDNSSubdomain, prepareEndpointSlice)
+	all["Secret"] = only("v1", &kind{true, validation.NameIsDNSSubdomain, decodeSecret})
+	all["ConfigMap"] = only("v1", &kind{true, validation.NameIsDNSSubdomain, decodeConfigMap})
 	return all
 })
+
+func only(apiVersion string, k *kind) func() versions {
+	known := versions{apiVersion: k}
+	return func() versions { return known }
+}
 
 // scheme knows every kind in the groups that Sluice reads from.
 var scheme = sync.OnceValue(func() *runtime.Scheme {
@@ -53,7 +60,7 @@ func kindOf(u *unstructured.Unstructured) (*kind, error) {
 		return nil, err
 	}
 	load := kinds()[gvk.Kind]
-	if load == nil {
+	if load == nil || isStore(gvk.Kind) && gvk.Group != corev1.GroupName {
 		return nil, checkUnread(gvk)
 	}
 	known := load()
@@ -72,15 +79,10 @@ func isForeign(group string) bool {
 // checkUnread objects to a kind that its author must have meant for Sluice.
 func checkUnread(gvk schema.GroupVersionKind) error {
 	switch {
-	case gvk.Group == experimentalGroup, isGatewayKind(gvk.Kind):
+	case gvk.Group == experimentalGroup:
 		return fmt.Errorf("kind: Sluice does not serve %s", gvk.Kind)
 	case scheme().IsGroupRegistered(gvk.Group) && !scheme().Recognizes(gvk):
 		return fmt.Errorf("kind: %s has no kind %q", gvk.GroupVersion(), gvk.Kind)
 	}
 	return nil
-}
-
-// isGatewayKind leaves out the kinds that every group has, such as Status.
-func isGatewayKind(name string) bool {
-	return scheme().Recognizes(gatewayVersion.WithKind(name + "List"))
 }
