@@ -23,6 +23,8 @@ type job struct {
 	log     *slog.Logger
 	source  objects.Source
 	options translate.Options
+	// zone, if set, gives options.Zone. It may wait, so it runs with the admin server up.
+	zone func(context.Context) string
 	// started, if set, runs after the first snapshot is applied. An error ends the command.
 	started func(*dataplane.Engine, *config.Snapshot) error
 }
@@ -51,6 +53,9 @@ func (e *engineFlags) serve(j job) error {
 func (j job) follow(ctx context.Context, engine *dataplane.Engine) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	if j.zone != nil {
+		j.options.Zone = j.zone(ctx)
+	}
 	var failure error
 	err := controller.Serve(ctx, j.source, j.options, func(snapshot *config.Snapshot) {
 		engine.Apply(snapshot)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -30,7 +31,7 @@ the controllerName ` + translate.ControllerName + `.`,
 		},
 	}
 	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig `FILE` (default: $KUBECONFIG, ~/.kube/config, then the pod's service account)")
-	cmd.Flags().StringVar(&nodeName, "node-name", "", "this node's `NAME`, which tells local endpoints from others (default: $NODE_NAME)")
+	cmd.Flags().StringVar(&nodeName, "node-name", "", "this node's `NAME`, which tells local endpoints from others and gives the zone (default: $NODE_NAME)")
 	engine.addTo(cmd)
 	return cmd
 }
@@ -41,5 +42,9 @@ func serveCluster(kubeconfig, nodeName string, engine *engineFlags) error {
 	if err != nil {
 		return err
 	}
-	return engine.serve(job{log: log, source: source, options: translate.Options{NodeName: nodeName}})
+	j := job{log: log, source: source, options: translate.Options{NodeName: nodeName}}
+	if nodeName != "" {
+		j.zone = func(ctx context.Context) string { return source.Zone(ctx, nodeName) }
+	}
+	return engine.serve(j)
 }

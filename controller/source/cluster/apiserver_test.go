@@ -36,7 +36,7 @@ func newFakeAPIServer(t *testing.T) *fakeAPIServer {
 	for _, kind := range kinds {
 		s.streams[kind.Kind] = make(chan []byte, 1000)
 	}
-	s.serve("v1", "Namespace", "Service")
+	s.serve("v1", "Namespace", "Service", "ConfigMap")
 	s.serve("discovery.k8s.io/v1", "EndpointSlice")
 	s.Server = httptest.NewServer(s)
 	t.Cleanup(s.Close)
@@ -102,6 +102,8 @@ func (s *fakeAPIServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch found := s.paths()[r.URL.Path].(type) {
 	case nil:
 		http.NotFound(w, r)
+	case int:
+		w.WriteHeader(found)
 	case chan []byte:
 		stream(w, r, found)
 	default:
@@ -109,12 +111,14 @@ func (s *fakeAPIServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// paths maps each URL path to its discovery document or its event stream.
+// paths maps each URL path to its document, its event stream or its error status.
 func (s *fakeAPIServer) paths() map[string]any {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	groups := &metav1.APIGroupList{}
 	paths := map[string]any{"/api": metav1.APIVersions{Versions: []string{"v1"}}, "/apis": groups}
+	paths["/api/v1/nodes/forbidden"], paths["/api/v1/nodes/failing"] = http.StatusForbidden, http.StatusInternalServerError
+	paths["/api/v1/nodes/zoned"] = json.RawMessage(`{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "zoned", "labels": {"topology.kubernetes.io/zone": "east"}}}`)
 	for apiVersion, kinds := range s.served {
 		prefix, resources := "/api/v1", &metav1.APIResourceList{GroupVersion: apiVersion}
 		if group, version, ok := strings.Cut(apiVersion, "/"); ok {

@@ -70,17 +70,24 @@ func (s *Source) Run(ctx context.Context, deliver func([]objects.Change)) error 
 	ctx, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
 
-	// Discovery and the informers' back-off cannot be interrupted, so they end
-	// in the background and never hold up a shutdown.
-	changes, synced := newBacklog(), make(chan error, 1)
-	go func() { synced <- s.startWatching(ctx, changes) }()
-	select {
-	case <-ctx.Done():
-	case err := <-synced:
-		if ctx.Err() == nil && err != nil {
-			return fmt.Errorf("watch %s: %w", s.config.Host, err)
-		}
+	changes := newBacklog()
+	err := inBackground(ctx, func() error { return s.startWatching(ctx, changes) })
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("watch %s: %w", s.config.Host, err)
 	}
 	changes.drain(ctx, deliver)
 	return nil
+}
+
+// inBackground waits for work only until ctx ends. Discovery and the informers'
+// back-off cannot be interrupted, and must never hold up a shutdown.
+func inBackground(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case err := <-done:
+		return err
+	}
 }

@@ -6,11 +6,12 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+	"k8s.io/client-go/rest"
 
 	"sluice.dev/sluice/controller/objects"
 )
@@ -117,18 +118,50 @@ func TestOnlyChangesThatMatterAreDelivered(t *testing.T) {
 	r.expect("-HTTPRoute a")
 }
 
-func TestReferenceGrantsOfAnyServedVersionArriveAsV1(t *testing.T) {
-	for _, apiVersion := range []string{gatewayV1, gatewayV1 + "beta1"} {
-		server := newFakeAPIServer(t)
-		server.serve(gatewayV1, "GatewayClass", "Gateway", "HTTPRoute")
-		server.serve(apiVersion, "ReferenceGrant")
-		server.send("ADDED", "{apiVersion: "+apiVersion+", kind: ReferenceGrant, metadata: {name: g}, spec: {to: [{kind: Service}]}}")
-		server.endLists("")
+func TestEveryServedVersionArrivesAsV1(t *testing.T) {
+	for _, k := range kinds {
+		for _, version := range k.versions[1:] {
+			server, apiVersion := newFakeAPIServer(t), k.Group+"/"+version
+			server.installCRDs()
+			server.served[gatewayV1] = slices.DeleteFunc(server.served[gatewayV1], func(name string) bool { return name == k.Kind })
+			server.serve(apiVersion, k.Kind)
+			c := trimCases[k.Kind]
+			server.send("ADDED", fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: a}, %s}", apiVersion, k.Kind, c.wantBody))
+			server.endLists("")
 
-		batch := receive(t, start(t, server).batches)
-		expectBatch(t, batch, "+ReferenceGrant g")
-		if grant, ok := batch[0].Object.(*gatewayv1.ReferenceGrant); !ok || len(grant.Spec.To) != 1 {
-			t.Errorf("from %s came %#v", apiVersion, batch[0].Object)
+			batch := receive(t, start(t, server).batches)
+			expectBatch(t, batch, "+"+k.Kind+" a")
+			if !sameContent(decode(t, k, "{name: a}", c.wantBody), batch[0].Object) {
+				t.Errorf("from %s came %#v", apiVersion, batch[0].Object)
+			}
+		}
+	}
+}
+
+func TestCRDsInstalledLateAreWatched(t *testing.T) {
+	server := newFakeAPIServer(t)
+	server.installCRDs()
+	server.endLists("")
+	r := start(t, server)
+	r.expect()
+	r.awaitLog("TCPRoute v1 or v1alpha2")
+
+	for _, kind := range []string{"TCPRoute", "GRPCRoute"} {
+		server.send("ADDED", "{apiVersion: "+gatewayV1+", kind: "+kind+", metadata: {name: a}}")
+		server.endList(gatewayV1, kind)
+		server.serve(gatewayV1, kind)
+		r.expect("+" + kind + " a")
+	}
+}
+
+func TestZone(t *testing.T) {
+	server := newFakeAPIServer(t)
+	server.installCRDs()
+	for node, want := range map[string]string{"zoned": "east", "forbidden": "", "failing": "", "absent": "", "a/b": ""} {
+		var log strings.Builder
+		source := &Source{config: &rest.Config{Host: server.URL}, log: slog.New(slog.NewTextHandler(&log, nil))}
+		if got := source.Zone(t.Context(), node); got != want || strings.Contains(log.String(), "WARN") != (want == "") {
+			t.Errorf("node %s is in zone %q, want %q; log: %s", node, got, want, &log)
 		}
 	}
 }
@@ -158,8 +191,13 @@ func TestStopsWhileWaitingWithoutDelivering(t *testing.T) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
+	zone := make(chan string)
+	go func() { zone <- source.Zone(ctx, "zoned") }()
 	if err := source.Run(ctx, func([]objects.Change) { t.Error("delivered without the CRDs") }); err != nil {
 		t.Error(err)
+	}
+	if got := receive(t, zone); got != "" {
+		t.Errorf("got zone %q without the CRDs", got)
 	}
 }
 

@@ -3,9 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -20,26 +18,28 @@ import (
 const installCRDs = "kubectl apply --server-side -f https://github.com/kubernetes-sigs/gateway-api/releases/download/" +
 	consts.BundleVersion + "/standard-install.yaml"
 
-var discoveryBackoff = wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: 5 * time.Second}
+// backoff doubles a wait up to about longest, and at most half as much again.
+func backoff(longest time.Duration) wait.DelayFunc {
+	return wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: longest}.DelayFunc()
+}
 
 // servedAPI ties each kind's Go type to the version that the cluster serves.
 type servedAPI struct {
-	mapper meta.RESTMapper
-	scheme *runtime.Scheme
+	mapper         meta.RESTMapper
+	scheme         *runtime.Scheme
+	served, absent []kind
 }
 
-type missingKindsError []string
+type missingKindsError []kind
 
-func (e missingKindsError) Error() string {
-	return fmt.Sprintf("the cluster does not serve %s", strings.Join(e, ", "))
-}
+func (e missingKindsError) Error() string { return "the cluster does not serve " + describe(e) }
 
-// awaitAPI returns once the cluster serves every kind, or ctx ends.
+// awaitAPI returns once the cluster serves every kind that is not optional, or ctx ends.
 func (s *Source) awaitAPI(ctx context.Context) (api servedAPI, err error) {
 	var reported string
-	err = discoveryBackoff.DelayFunc().Until(ctx, true, true, func(context.Context) (bool, error) {
+	err = backoff(5*time.Second).Until(ctx, true, true, func(context.Context) (bool, error) {
 		var obstacle error
-		if api, obstacle = s.discover(); obstacle != nil && obstacle.Error() != reported {
+		if api, obstacle = s.discover(kinds); obstacle != nil && obstacle.Error() != reported {
 			reported = obstacle.Error()
 			s.logWaiting(obstacle)
 		}
@@ -56,7 +56,7 @@ func (s *Source) logWaiting(obstacle error) {
 	}
 }
 
-func (s *Source) discover() (servedAPI, error) {
+func (s *Source) discover(wanted []kind) (servedAPI, error) {
 	client, err := discovery.NewDiscoveryClientForConfig(s.config)
 	if err != nil {
 		return servedAPI{}, err
@@ -65,15 +65,20 @@ func (s *Source) discover() (servedAPI, error) {
 	if err != nil {
 		return servedAPI{}, err
 	}
-	return chooseVersions(restmapper.NewDiscoveryRESTMapper(groups))
+	return chooseVersions(restmapper.NewDiscoveryRESTMapper(groups), wanted)
 }
 
-func chooseVersions(mapper meta.RESTMapper) (servedAPI, error) {
+func chooseVersions(mapper meta.RESTMapper, wanted []kind) (servedAPI, error) {
 	api := servedAPI{mapper: mapper, scheme: runtime.NewScheme()}
 	var missing missingKindsError
-	for _, kind := range kinds {
-		if !api.register(kind) {
-			missing = append(missing, kind.Kind+" "+strings.Join(kind.versions, " or "))
+	for _, kind := range wanted {
+		switch {
+		case api.register(kind):
+			api.served = append(api.served, kind)
+		case kind.optional:
+			api.absent = append(api.absent, kind)
+		default:
+			missing = append(missing, kind)
 		}
 	}
 	if len(missing) > 0 {

@@ -38,18 +38,24 @@ func trimNamespace(n *corev1.Namespace) *corev1.Namespace {
 }
 
 func trimService(s *corev1.Service) *corev1.Service {
-	return &corev1.Service{ObjectMeta: trimMeta(&s.ObjectMeta), Spec: corev1.ServiceSpec{
-		Type:       s.Spec.Type,
-		Ports:      s.Spec.Ports,
-		IPFamilies: s.Spec.IPFamilies,
-	}}
+	return &corev1.Service{ObjectMeta: trimMeta(&s.ObjectMeta), Spec: s.Spec}
+}
+
+func trimConfigMap(c *corev1.ConfigMap) *corev1.ConfigMap {
+	const caKey = "ca.crt"
+	return &corev1.ConfigMap{ObjectMeta: trimMeta(&c.ObjectMeta), Data: only(c.Data, caKey), BinaryData: only(c.BinaryData, caKey)}
+}
+
+func only[V any](all map[string]V, key string) map[string]V {
+	if value, ok := all[key]; ok {
+		return map[string]V{key: value}
+	}
+	return nil
 }
 
 func trimEndpointSlice(s *discoveryv1.EndpointSlice) *discoveryv1.EndpointSlice {
 	trimmed := &discoveryv1.EndpointSlice{ObjectMeta: trimMeta(&s.ObjectMeta), AddressType: s.AddressType, Ports: s.Ports}
-	if service, ok := s.Labels[discoveryv1.LabelServiceName]; ok {
-		trimmed.Labels = map[string]string{discoveryv1.LabelServiceName: service}
-	}
+	trimmed.Labels = only(s.Labels, discoveryv1.LabelServiceName)
 	trimmed.Endpoints = make([]discoveryv1.Endpoint, len(s.Endpoints))
 	for i, endpoint := range s.Endpoints {
 		trimmed.Endpoints[i] = trimEndpoint(endpoint)
@@ -75,6 +81,30 @@ func trimGateway(g *gatewayv1.Gateway) *gatewayv1.Gateway {
 
 func trimHTTPRoute(r *gatewayv1.HTTPRoute) *gatewayv1.HTTPRoute {
 	return &gatewayv1.HTTPRoute{ObjectMeta: trimGatewayMeta(&r.ObjectMeta), Spec: r.Spec}
+}
+
+func trimGRPCRoute(r *gatewayv1.GRPCRoute) *gatewayv1.GRPCRoute {
+	return &gatewayv1.GRPCRoute{ObjectMeta: trimGatewayMeta(&r.ObjectMeta), Spec: r.Spec}
+}
+
+func trimTLSRoute(r *gatewayv1.TLSRoute) *gatewayv1.TLSRoute {
+	return &gatewayv1.TLSRoute{ObjectMeta: trimGatewayMeta(&r.ObjectMeta), Spec: r.Spec}
+}
+
+func trimTCPRoute(r *gatewayv1.TCPRoute) *gatewayv1.TCPRoute {
+	return &gatewayv1.TCPRoute{ObjectMeta: trimGatewayMeta(&r.ObjectMeta), Spec: r.Spec}
+}
+
+func trimUDPRoute(r *gatewayv1.UDPRoute) *gatewayv1.UDPRoute {
+	return &gatewayv1.UDPRoute{ObjectMeta: trimGatewayMeta(&r.ObjectMeta), Spec: r.Spec}
+}
+
+func trimListenerSet(s *gatewayv1.ListenerSet) *gatewayv1.ListenerSet {
+	return &gatewayv1.ListenerSet{ObjectMeta: trimGatewayMeta(&s.ObjectMeta), Spec: s.Spec}
+}
+
+func trimBackendTLSPolicy(p *gatewayv1.BackendTLSPolicy) *gatewayv1.BackendTLSPolicy {
+	return &gatewayv1.BackendTLSPolicy{ObjectMeta: trimGatewayMeta(&p.ObjectMeta), Spec: p.Spec}
 }
 
 func trimReferenceGrant(g *gatewayv1.ReferenceGrant) *gatewayv1.ReferenceGrant {

@@ -20,7 +20,7 @@ var trimCases = map[string]struct{ body, wantMeta, wantBody string }{
 	"Namespace": {"status: {phase: Active}", "labels: {kubernetes.io/service-name: s, team: t}", ""},
 	"Service": {
 		"spec: {type: ExternalName, ports: [{port: 80}], ipFamilies: [IPv6], selector: {k: v}}, status: {conditions: [{type: T}]}",
-		"", "spec: {type: ExternalName, ports: [{port: 80}], ipFamilies: [IPv6]}",
+		"", "spec: {type: ExternalName, ports: [{port: 80}], ipFamilies: [IPv6], selector: {k: v}}",
 	},
 	"EndpointSlice": {
 		`addressType: IPv4, ports: [{port: 80}], endpoints: [{addresses: [10.0.0.1], conditions: {ready: true}, nodeName: one,
@@ -29,10 +29,17 @@ var trimCases = map[string]struct{ body, wantMeta, wantBody string }{
 		`addressType: IPv4, ports: [{port: 80}], endpoints: [{addresses: [10.0.0.1], conditions: {ready: true}, nodeName: one,
 			hints: {forZones: [{name: z}]}, targetRef: {name: p, uid: u}}]`,
 	},
-	"GatewayClass":   {"spec: {controllerName: c}, status: {conditions: [{type: T}]}", "generation: 3", "spec: {controllerName: c}"},
-	"Gateway":        {"spec: {gatewayClassName: c}, status: {conditions: [{type: T}]}", "generation: 3", "spec: {gatewayClassName: c}"},
-	"HTTPRoute":      {"spec: {hostnames: [h]}, status: {parents: [{controllerName: c}]}", "generation: 3", "spec: {hostnames: [h]}"},
-	"ReferenceGrant": {"spec: {to: [{kind: Service}]}", "", "spec: {to: [{kind: Service}]}"},
+	"GatewayClass":     {"spec: {controllerName: c}, status: {conditions: [{type: T}]}", "generation: 3", "spec: {controllerName: c}"},
+	"Gateway":          {"spec: {gatewayClassName: c}, status: {conditions: [{type: T}]}", "generation: 3", "spec: {gatewayClassName: c}"},
+	"HTTPRoute":        {"spec: {hostnames: [h]}, status: {parents: [{controllerName: c}]}", "generation: 3", "spec: {hostnames: [h]}"},
+	"GRPCRoute":        {"spec: {hostnames: [h]}, status: {parents: [{}]}", "generation: 3", "spec: {hostnames: [h]}"},
+	"TLSRoute":         {"spec: {hostnames: [h]}, status: {parents: [{}]}", "generation: 3", "spec: {hostnames: [h]}"},
+	"TCPRoute":         {"spec: {rules: [{name: r}]}, status: {parents: [{}]}", "generation: 3", "spec: {rules: [{name: r}]}"},
+	"UDPRoute":         {"spec: {rules: [{name: r}]}, status: {parents: [{}]}", "generation: 3", "spec: {rules: [{name: r}]}"},
+	"ListenerSet":      {"spec: {parentRef: {name: g}}, status: {conditions: [{}]}", "generation: 3", "spec: {parentRef: {name: g}}"},
+	"BackendTLSPolicy": {"spec: {options: {k: v}}, status: {ancestors: [{}]}", "generation: 3", "spec: {options: {k: v}}"},
+	"ConfigMap":        {"data: {ca.crt: a, k: v}, binaryData: {b: YQ==}", "", "data: {ca.crt: a}"},
+	"ReferenceGrant":   {"spec: {to: [{kind: Service}]}", "", "spec: {to: [{kind: Service}]}"},
 }
 
 func TestTrim(t *testing.T) {

@@ -4,13 +4,18 @@ kind: ClusterRole
 metadata: {name: sluice-node}
 rules:
   - apiGroups: [""]
-    resources: [namespaces, services]
+    resources: [namespaces, services, configmaps]
     verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [nodes] # only for the zone label; without it, zone hints have no effect
+    verbs: [get]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list, watch]
   - apiGroups: [gateway.networking.k8s.io]
-    resources: [gatewayclasses, gateways, httproutes, referencegrants]
+    resources:
+      [gatewayclasses, gateways, listenersets, httproutes, grpcroutes, tlsroutes, tcproutes, udproutes,
+       referencegrants, backendtlspolicies]
     verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
