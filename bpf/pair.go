@@ -14,8 +14,9 @@ type Pair struct {
 	cookie uint64
 	index  uint32
 
-	settled bool
-	direct  bool // the engine's writes are redirected
+	sentBefore uint64 // the slot's count at Settle
+	settled    bool
+	direct     bool // the engine's writes are redirected
 }
 
 // Paired reports whether the backend's socket was found and mapped. False can
@@ -35,7 +36,7 @@ func (p *Pair) Settle() bool {
 	if p.settled {
 		return p.Paired()
 	}
-	p.settled = true
+	p.settled, p.sentBefore = true, atomic.LoadUint64(&p.slot.ToBackend.Sent)
 	// In this order, because the programs only move a slot forwards.
 	neverMapped := p.giveUp(fastPathPhasePHASE_REGISTERED)
 	p.giveUp(fastPathPhasePHASE_CONNECTED)
@@ -92,6 +93,19 @@ func (p *Pair) Reserve(n int) bool {
 // Answered records that the backend has read everything written so far.
 func (p *Pair) Answered() {
 	atomic.StoreUint64(&p.slot.ToBackend.Consumed, atomic.LoadUint64(&p.slot.ToBackend.Sent))
+}
+
+// Delivered records that the backend has read so many bytes in all, for an engine
+// that writes without waiting for answers.
+func (p *Pair) Delivered(total int64) {
+	atomic.StoreUint64(&p.slot.ToBackend.Consumed, p.sentBefore+uint64(total))
+}
+
+// Progress returns how many bytes have been redirected to the backend, and how many
+// of those it is not known to have read. At most Window may be.
+func (p *Pair) Progress() (sent int64, unread int) {
+	total := atomic.LoadUint64(&p.slot.ToBackend.Sent)
+	return int64(total - p.sentBefore), int(total - atomic.LoadUint64(&p.slot.ToBackend.Consumed))
 }
 
 // Received records that the engine has read n bytes, however they came.

@@ -7,8 +7,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/loop"
 	"sluice.dev/sluice/dataplane/socket"
+	"sluice.dev/sluice/dataplane/udp"
 )
 
 const (
@@ -19,25 +21,40 @@ const (
 	acceptPause = 50 * time.Millisecond
 )
 
-// acceptors is the listen.Acceptor that has every loop watch each socket.
+// acceptors is the listen.Acceptor that has every loop watch each TCP socket, and one
+// loop each UDP socket.
 type acceptors struct{ *Engine }
 
-func (a acceptors) StartAccepting(fd int) error {
+// stopper is one loop's reader of a listening socket.
+type stopper interface{ Stop() }
+
+func (a acceptors) StartAccepting(fd int, address config.Address) error {
 	return a.onEachWorker(func(w *worker) error {
-		l := &listener{worker: w, fd: fd}
-		l.pause.Init(w.loop, l)
-		w.listeners[fd] = l
-		return l.startWatching()
+		if !address.UDP {
+			l := &listener{worker: w, fd: fd}
+			l.pause.Init(w.loop, l)
+			w.listeners[fd] = l
+			return l.startWatching()
+		}
+		if w != a.workers[int(address.Port)%len(a.workers)] {
+			return nil
+		}
+		limits := a.options.Limits
+		relay := &udp.Relay{Loop: w.loop, Proxy: w.Proxy, Timeout: limits.UDPTimeout, MaxFlows: max(limits.Connections/4, 1)}
+		err := relay.Start(fd, address.Port)
+		if err == nil {
+			w.listeners[fd] = relay
+		}
+		return err
 	})
 }
 
 func (a acceptors) StopAccepting(fd int) {
 	_ = a.onEachWorker(func(w *worker) error {
-		l := w.listeners[fd]
-		delete(w.listeners, fd)
-		l.accept(math.MaxUint16) // the longest that the queue can be
-		l.stopWatching()
-		l.pause.Release()
+		if l := w.listeners[fd]; l != nil {
+			delete(w.listeners, fd)
+			l.Stop()
+		}
 		return nil
 	})
 }
@@ -74,6 +91,13 @@ func (l *listener) stopWatching() {
 		l.watching = false
 		l.worker.loop.Unwatch(l.fd, l.watch)
 	}
+}
+
+// Stop takes what is already queued.
+func (l *listener) Stop() {
+	l.accept(math.MaxUint16) // the longest that the queue can be
+	l.stopWatching()
+	l.pause.Release()
 }
 
 // Event implements loop.Watcher.

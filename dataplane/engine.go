@@ -33,11 +33,13 @@ type Engine struct {
 
 	routing     atomic.Pointer[proxy.Routing]
 	connections atomic.Int64
+	descriptors atomic.Int64 // that the loops may still use
 	ready       atomic.Bool
 
 	mu          sync.Mutex // never taken by a loop
 	catalog     *upstream.Catalog
 	ports       *listen.Ports
+	served      []*config.Port
 	addresses   map[config.Address]string // wanted, with the Gateway of each
 	unavailable map[config.Address]error
 	recheck     *time.Timer
@@ -49,9 +51,11 @@ func Start(options Options) (*Engine, error) {
 	if err := options.complete(); err != nil {
 		return nil, err
 	}
-	// A busy loop keeps its processor, so everything else needs one more.
-	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), options.Workers+1))
+	// A busy loop keeps its processor. TLS handshakes get as many again, and
+	// everything else one more.
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 2*options.Workers+1))
 	e := &Engine{options: options, log: options.Log, catalog: upstream.NewCatalog(options.Workers)}
+	e.descriptors.Store(int64(descriptorLimit() - reservedDescriptors()))
 	e.routing.Store(proxy.NewRouting(nil, nil))
 	e.ports = listen.NewPorts(acceptors{e})
 	if err := e.openFastPath(); err != nil {
@@ -78,12 +82,13 @@ func (e *Engine) Apply(snapshot *config.Snapshot) {
 	for _, port := range snapshot.Ports {
 		addresses[port.Address] = port.Gateway
 	}
-	moved := !maps.Equal(addresses, e.addresses)
-	if moved {
+	if !maps.Equal(addresses, e.addresses) {
 		e.syncPorts(addresses)
 	}
+	changed := !slices.Equal(snapshot.Ports, e.served)
+	e.served = snapshot.Ports
 	for _, w := range e.workers {
-		w.loop.Post(func() { w.reconfigured(retired, moved) })
+		w.loop.Post(func() { w.reconfigured(retired, changed) })
 	}
 	e.ready.Store(true)
 }

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"math"
 	"runtime"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -54,7 +55,7 @@ func (o *Options) complete() error {
 	}
 	l := &o.Limits
 	if l.Connections == 0 {
-		l.Connections = affordableConnections()
+		l.Connections = descriptorLimit() / 4 * 3 // the rest is for backends
 	}
 	return errors.Join(
 		within("the number of workers", o.Workers, 1, maxWorkers),
@@ -79,10 +80,13 @@ func within[T int | time.Duration](name string, value, least, most T) error {
 	return nil
 }
 
-// affordableConnections leaves a quarter of the descriptors for backends and
-// everything else. Go has already raised the soft limit to the hard one.
-func affordableConnections() int {
+// descriptorLimit is the hard limit, to which Go has raised the soft one.
+var descriptorLimit = sync.OnceValue(func() int {
 	limit := unix.Rlimit{Cur: 1024}
 	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // cannot fail with these arguments
-	return int(min(limit.Cur, math.MaxInt32) / 4 * 3)
-}
+	return int(min(limit.Cur, math.MaxInt32))
+})
+
+// reservedDescriptors are kept from traffic, so that health checks, reloads and
+// refusals still work when it has used all the others.
+func reservedDescriptors() int { return min(descriptorLimit()/4, 256) }

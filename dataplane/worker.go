@@ -7,47 +7,68 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"sluice.dev/sluice/dataplane/greet"
 	"sluice.dev/sluice/dataplane/http1"
+	"sluice.dev/sluice/dataplane/http2"
 	"sluice.dev/sluice/dataplane/loop"
 	"sluice.dev/sluice/dataplane/message"
 	"sluice.dev/sluice/dataplane/proxy"
 	"sluice.dev/sluice/dataplane/upstream"
 )
 
-// maxRefusing is how many connections beyond the limit may be hearing why.
-const maxRefusing = 64
-
 var tooManyConnections = message.Failure{Status: http.StatusServiceUnavailable, Reason: "connection limit exceeded"}
 
 // worker is one event loop with all that belongs to it.
 type worker struct {
 	*proxy.Proxy
-	engine *Engine
-	loop   *loop.Loop
-	codec  *http1.Codec
-	dialer *upstream.Dialer
+	engine  *Engine
+	loop    *loop.Loop
+	greeter *greet.Greeter
+	dialer  *upstream.Dialer
 
-	listeners map[int]*listener
+	listeners map[int]stopper
 	rival     int // the last worker that a new connection was offered to
 	draining  bool
 
 	connections atomic.Int32
 	accepted    atomic.Uint64
+	shedding    atomic.Bool
 }
 
 func (e *Engine) startWorkers() error {
+	limits, tickets := e.options.Limits, greet.NewTickets()
+	options := loop.Options{Patience: limits.SilenceTimeout, HandshakeSlots: make(chan struct{}, e.options.Workers), Descriptors: &e.descriptors}
 	for i := range e.options.Workers {
-		l, err := loop.New()
+		l, err := loop.New(options)
 		if err != nil {
 			return err
 		}
-		w := &worker{engine: e, loop: l, codec: http1.NewCodec(l, e.options.Limits), listeners: map[int]*listener{}}
-		w.dialer = &upstream.Dialer{Loop: l, Index: i, Codec: w.codec, Prover: e.kernel.prover}
-		w.Proxy = proxy.New(w.dialer, e.options.Limits, &e.routing)
+		w := &worker{engine: e, loop: l, listeners: map[int]stopper{}}
+		w.dialer = &upstream.Dialer{
+			Loop: l, Index: i, Limits: limits, HTTP1: http1.NewCodec(limits), HTTP2: http2.NewCodec(l, limits),
+			Prover: e.kernel.prover, ShedAll: e.shedIdle,
+		}
+		w.Proxy = proxy.New(w.dialer, &e.routing)
+		w.greeter = &greet.Greeter{
+			Loop: l, Limits: limits, Routing: &e.routing, Tickets: tickets, HTTP1: w.dialer.HTTP1, HTTP2: w.dialer.HTTP2,
+			Proxy: w.Proxy, Handler: w,
+		}
 		e.workers = append(e.workers, w)
 		e.running.Go(l.Run)
 	}
 	return nil
+}
+
+// shedIdle has every loop give up its idle connections to backends.
+func (e *Engine) shedIdle() {
+	for _, w := range e.workers {
+		if w.shedding.CompareAndSwap(false, true) {
+			w.loop.Post(func() {
+				w.shedding.Store(false)
+				w.dialer.Shed()
+			})
+		}
+	}
 }
 
 // admit gives a new connection to this worker or a less busy one. The kernel
@@ -55,16 +76,21 @@ func (e *Engine) startWorkers() error {
 func (w *worker) admit(fd int, local, remote netip.AddrPort) {
 	e := w.engine
 	w.accepted.Add(1)
-	excess := e.connections.Add(1) - int64(e.options.Limits.Connections)
+	if w.loop.ShortOfDescriptors() {
+		w.dialer.Shed()
+		e.shedIdle()
+	}
+	// A few connections beyond a limit are told why. The reserve has room for them.
+	excess := max(e.connections.Add(1)-int64(e.options.Limits.Connections), -e.descriptors.Load())
 	w.rival = (w.rival + 1) % len(e.workers)
 	taker := e.workers[w.rival]
 	if taker.connections.Load() >= w.connections.Load() {
 		taker = w
 	}
 	taker.connections.Add(1)
-	client := message.Client{Local: local, IP: remote.Addr().String(), Scheme: "http"}
+	client := message.Client{Local: local, IP: remote.Addr().String()}
 	switch {
-	case excess > maxRefusing || e.routing.Load().Port(local) == nil:
+	case excess > int64(reservedDescriptors()/2):
 		taker.reject(fd)
 	case taker == w:
 		w.serve(fd, client, excess > 0)
@@ -79,30 +105,28 @@ func (w *worker) reject(fd int) {
 }
 
 func (w *worker) serve(fd int, client message.Client, refuse bool) {
-	downstream, err := w.codec.Serve(fd, client, w)
-	switch {
-	case err != nil:
-		w.Disconnected()
-	case refuse:
-		downstream.Fail(tooManyConnections)
-	case w.draining:
-		downstream.Drain()
+	var refusal message.Failure
+	if refuse {
+		refusal = tooManyConnections
+	}
+	if greeting := w.greeter.Greet(fd, client, refusal); greeting != nil && w.draining {
+		greeting.Drain()
 	}
 }
 
-// Disconnected implements http1.Server.
+// Disconnected implements message.Handler.
 func (w *worker) Disconnected() {
 	w.connections.Add(-1)
 	w.engine.connections.Add(-1)
 }
 
 // reconfigured lets go of what the current snapshot no longer has.
-func (w *worker) reconfigured(retired []*upstream.Endpoint, portsMoved bool) {
+func (w *worker) reconfigured(retired []*upstream.Endpoint, portsChanged bool) {
 	w.Reconfigured()
 	w.dialer.Evict(retired)
-	if portsMoved {
+	if portsChanged {
 		routing := w.engine.routing.Load()
-		w.drainIf(func(client *message.Client) bool { return routing.Port(client.Local) == nil })
+		w.drainIf(func(client *message.Client) bool { return client.Scheme != "" && !routing.Welcomes(client) })
 	}
 }
 
@@ -113,8 +137,8 @@ func (w *worker) drain() {
 
 func (w *worker) drainIf(unwanted func(*message.Client) bool) {
 	w.loop.EachConn(func(c *loop.Conn) {
-		if downstream, ok := c.Owner().(*http1.Downstream); ok && unwanted(downstream.Client()) {
-			downstream.Drain()
+		if drainer, ok := c.Owner().(greet.Drainer); ok && unwanted(drainer.Client()) {
+			drainer.Drain()
 		}
 	})
 }

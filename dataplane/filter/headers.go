@@ -38,8 +38,12 @@ func Request(request *message.Head, filters *config.Filters) {
 	}
 }
 
-// Response applies the filters that change a response.
-func Response(response *message.Head, filters *config.Filters) {
+// Response applies the filters that change a response. origin is the request's, if
+// there is a CORS filter.
+func Response(response *message.Head, filters *config.Filters, origin string) {
+	if filters.CORS != nil {
+		markOrigin(response, filters.CORS, origin)
+	}
 	if filters.ResponseHeaders != nil {
 		editHeaders(response, filters.ResponseHeaders)
 	}

@@ -2,6 +2,7 @@ package http1
 
 import (
 	"bytes"
+	"math"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -58,14 +59,30 @@ func (d *bodyDecoder) decode(in []byte) (data []byte, used int, f *fault) {
 		return nil, 2, nil
 	}
 	used = int(min(int64(len(in)), d.left))
-	if d.left -= int64(used); d.left == 0 {
-		if d.state == inChunk {
-			d.state = atChunkEnd
-		} else {
-			d.state = bodyDone
-		}
-	}
+	d.skip(used)
 	return in[:used], used, nil
+}
+
+// opaque is how many of the next bytes are body for certain.
+func (d *bodyDecoder) opaque() int64 {
+	switch d.state {
+	case inCounted, inChunk:
+		return d.left
+	case inUntilClose:
+		return math.MaxInt64
+	}
+	return 0
+}
+
+// skip accounts for n of those.
+func (d *bodyDecoder) skip(n int) {
+	d.left -= int64(n)
+	switch {
+	case d.left == 0 && d.state == inChunk:
+		d.state = atChunkEnd
+	case d.left == 0 && d.state == inCounted:
+		d.state = bodyDone
+	}
 }
 
 func (d *bodyDecoder) startChunk(in []byte) (int, *fault) {
@@ -87,9 +104,9 @@ func (d *bodyDecoder) startChunk(in []byte) (int, *fault) {
 }
 
 func parseChunkLine(line string) (size int64, ok bool) {
-	digits := span(line, tokenByte)
-	extensions := trimBlanks(line[digits:])
-	if extensions != "" && (extensions[0] != ';' || valueSpan(extensions) < len(extensions)) {
+	digits := message.Span(line, message.TokenByte)
+	extensions := message.TrimBlanks(line[digits:])
+	if extensions != "" && (extensions[0] != ';' || message.ValueSpan(extensions) < len(extensions)) {
 		return 0, false
 	}
 	n, err := strconv.ParseUint(line[:digits], 16, 63)

@@ -1,22 +1,13 @@
 package http1
 
 import (
+	"bytes"
 	"net/http"
-	"time"
 
+	"sluice.dev/sluice/dataplane/link"
+	"sluice.dev/sluice/dataplane/loop"
 	"sluice.dev/sluice/dataplane/message"
 )
-
-// Server takes the requests of Downstream connections.
-type Server interface {
-	message.Handler
-	// Disconnected is called once for each connection.
-	Disconnected()
-}
-
-// drainGrace is how long a draining connection waits for one more request, which
-// may already be on its way.
-const drainGrace = time.Second
 
 type responseState uint8
 
@@ -29,7 +20,7 @@ const (
 // Downstream serves a client's connection, one request at a time.
 type Downstream struct {
 	wire
-	server  Server
+	server  message.Handler
 	client  message.Client
 	request *message.Head // nil between requests
 
@@ -44,14 +35,11 @@ type Downstream struct {
 	draining    bool
 }
 
-// Serve takes over a client's socket, closing it on failure.
-func (c *Codec) Serve(fd int, client message.Client, server Server) (*Downstream, error) {
-	d := &Downstream{wire: wire{codec: c}, server: server, client: client}
-	if err := d.conn.Open(c.loop, fd, d); err != nil {
-		return nil, err
-	}
-	d.startHeadTimeout()
-	return d, nil
+// Serve takes over a client's connection, whose timer has the first head's deadline.
+func (c *Codec) Serve(conn *loop.Conn, client message.Client, server message.Handler) *Downstream {
+	d := &Downstream{wire: wire{End: link.End{Conn: conn}, codec: c}, server: server, client: client, awaitsHead: true}
+	conn.HandOver(d)
+	return d
 }
 
 // Client describes the connection.
@@ -59,23 +47,23 @@ func (d *Downstream) Client() *message.Client { return &d.client }
 
 // Drain has the connection close after its current or imminent request.
 func (d *Downstream) Drain() {
-	if !d.draining && d.request == nil && len(d.conn.Input()) == 0 && !d.conn.Finishing() {
+	if !d.draining && d.request == nil && len(d.Conn.Input()) == 0 && !d.Conn.Finishing() {
 		d.awaitsHead = false
-		d.conn.Timer.After(drainGrace)
+		d.Conn.Timer.After(link.DrainGrace)
 	}
 	d.draining = true
 }
 
 // Ready implements loop.Owner.
 func (d *Downstream) Ready() {
-	d.resumePeer()
-	for more := true; more && !d.conn.Finishing(); {
+	d.ResumePeer()
+	for more := true; more && !d.Conn.Finishing(); {
 		more = d.step()
 	}
 	// A FIN alone does not abandon a request, as a client may half-close and wait.
 	// A broken tunnel first passes on what it had received.
-	if d.conn.Broken() && (!d.tunnel || d.body.state == bodyDone || d.peer == nil) {
-		d.conn.Close()
+	if d.Conn.Broken() && (!d.tunnel || d.body.state == bodyDone || d.Peer == nil) {
+		d.Conn.Close()
 	}
 }
 
@@ -83,7 +71,7 @@ func (d *Downstream) Ready() {
 func (d *Downstream) step() bool {
 	switch {
 	case d.request == nil:
-		return !d.conn.Broken() && d.readRequest()
+		return !d.Conn.Broken() && d.readRequest()
 	case d.body.state != bodyDone:
 		return d.readBody()
 	}
@@ -91,11 +79,11 @@ func (d *Downstream) step() bool {
 }
 
 func (d *Downstream) readRequest() bool {
-	if d.conn.Full() || !d.awaitRequest() {
+	if d.Conn.Full() || !d.awaitRequest() {
 		return false
 	}
 	size, f := 0, badStartLine // at once for TLS and the like, which has no blank line to wait for
-	if first := d.conn.Input()[0]; byteClass[first]&tokenByte != 0 {
+	if message.Span(string(d.Conn.Input()[:1]), message.TokenByte) == 1 {
 		size, f = d.readSection()
 	}
 	if size > 0 {
@@ -104,7 +92,8 @@ func (d *Downstream) readRequest() bool {
 		d.startHeadTimeout()
 	}
 	if f != nil {
-		d.Fail(f.downstream)
+		d.toHEAD = d.toHEAD || size == 0 && bytes.HasPrefix(d.Conn.Input(), []byte("HEAD "))
+		d.Fail(f.FromClient)
 	}
 	return size > 0
 }
@@ -113,19 +102,19 @@ func (d *Downstream) readRequest() bool {
 // some clients send after a body.
 func (d *Downstream) awaitRequest() bool {
 	for {
-		in, blank := d.conn.Input(), 0
+		in, blank := d.Conn.Input(), 0
 		for blank < len(in) && (in[blank] == '\r' || in[blank] == '\n') {
 			blank++
 		}
 		if blank > 0 {
-			d.conn.Consume(blank)
+			d.Conn.Consume(blank)
 		}
 		if blank < len(in) {
 			return true
 		}
-		if !d.conn.Read() {
-			if d.conn.ReadErr() != nil {
-				d.finish(false)
+		if !d.Conn.Read() {
+			if d.Conn.ReadErr() != nil {
+				d.Conn.Finish(false)
 			}
 			return false
 		}
@@ -134,7 +123,7 @@ func (d *Downstream) awaitRequest() bool {
 
 func (d *Downstream) startHeadTimeout() {
 	d.awaitsHead = true
-	d.conn.Timer.After(d.codec.limits.HeadTimeout)
+	d.Conn.Timer.After(d.codec.limits.HeadTimeout)
 }
 
 func (d *Downstream) startExchange(size int) *fault {
@@ -147,10 +136,10 @@ func (d *Downstream) startExchange(size int) *fault {
 	d.http10, d.lastRequest, d.closing = t.http10, !t.persistent, !t.persistent
 	d.withheld = t.expectsContinue && !h.End
 	d.body = newBodyDecoder(t.framing, h.Length)
-	d.conn.Timer.Clear() // the exchange keeps the time from here
+	d.Conn.Timer.Clear() // the exchange keeps the time from here
 	d.awaitsHead = false
-	d.peer = d.server.Open(d, &d.client)
-	d.peer.WriteHead(h)
+	d.Peer = d.server.Open(d, &d.client)
+	d.Peer.WriteHead(h)
 	return nil
 }
 
@@ -165,13 +154,13 @@ func (d *Downstream) readBody() bool {
 	trailers, f := d.relayBody()
 	switch {
 	case f != nil:
-		d.Fail(f.downstream)
+		d.Fail(f.FromClient)
 		return false
 	case d.body.state != bodyDone:
 		return false
 	}
-	if d.peer != nil {
-		d.peer.WriteEnd(trailers)
+	if d.Peer != nil {
+		d.Peer.WriteEnd(trailers)
 	}
 	d.completeIfDone()
 	return true
@@ -182,20 +171,20 @@ func (d *Downstream) completeIfDone() {
 	if d.response != responded || d.body.state != bodyDone {
 		return
 	}
-	d.unlink()
+	d.Unlink()
 	if d.closing {
-		d.finish(!d.lastRequest)
+		d.Conn.Finish(!d.lastRequest)
 		return
 	}
 	d.releaseRequest()
 	d.response, d.toHEAD = unanswered, false
 	if d.draining {
-		d.conn.Timer.After(drainGrace)
+		d.Conn.Timer.After(link.DrainGrace)
 	} else {
-		d.conn.Timer.After(d.codec.limits.IdleTimeout)
+		d.Conn.Timer.After(d.codec.limits.IdleTimeout)
 	}
-	if d.conn.Pending() {
-		d.conn.Wake()
+	if d.Conn.Pending() {
+		d.Conn.Wake()
 	}
 }
 
@@ -206,16 +195,14 @@ func (d *Downstream) releaseRequest() {
 	}
 }
 
-func (d *Downstream) finish(linger bool) { d.conn.Finish(d.codec.limits.SilenceTimeout, linger) }
-
 // Fail ends the connection, with an answer if it is not too late for one.
 func (d *Downstream) Fail(failure message.Failure) {
-	if d.conn.Broken() {
-		d.conn.Close()
+	if d.Conn.Broken() {
+		d.Conn.Close()
 		return
 	}
-	if d.peer != nil {
-		d.unlink().Reset(failure)
+	if d.Peer != nil {
+		d.Unlink().Reset(failure)
 	}
 	if d.response != unanswered {
 		d.cut()
@@ -227,17 +214,17 @@ func (d *Downstream) Fail(failure message.Failure) {
 
 // Expire implements loop.Owner.
 func (d *Downstream) Expire() {
-	if d.request == nil && d.awaitsHead && len(d.conn.Input()) > 0 {
-		d.Fail(headTooSlow.downstream)
+	if d.request == nil && d.awaitsHead && len(d.Conn.Input()) > 0 {
+		d.Fail(headTooSlow.FromClient)
 	} else {
-		d.finish(d.request != nil)
+		d.Conn.Finish(d.request != nil)
 	}
 }
 
 // Closed implements loop.Owner.
 func (d *Downstream) Closed() {
-	if d.peer != nil {
-		d.unlink().Reset(message.Failure{Status: message.StatusClientGone, Cause: message.ByDownstream})
+	if d.Peer != nil {
+		d.Unlink().Reset(message.ClientGone)
 	}
 	d.releaseRequest()
 	d.server.Disconnected()

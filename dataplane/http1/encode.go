@@ -13,16 +13,7 @@ const ownText = 192
 const upgradeFields = "Connection: Upgrade\r\nUpgrade: websocket\r\n"
 
 // encodedSize is an upper bound on what appendRequest or appendResponse adds.
-func encodedSize(h *message.Head) int {
-	return ownText + len(h.Method) + len(h.Path) + len(h.Query) + len(h.Host) + len(h.Reason) + fieldsSize(h.Fields)
-}
-
-func fieldsSize(fields []message.Field) (size int) {
-	for i := range fields {
-		size += len(fields[i].Name) + len(fields[i].Value) + len(": \r\n")
-	}
-	return size
-}
+func encodedSize(h *message.Head) int { return ownText + h.Size() }
 
 func appendRequest(out []byte, h *message.Head, f framing) []byte {
 	out = append(append(out, h.Method...), ' ')
@@ -75,7 +66,7 @@ func framingFor(h *message.Head, unknown framing) framing {
 	switch {
 	case h.End:
 		return noBody
-	case h.Length >= 0:
+	case h.Length >= 0 && (!h.MayTrail || h.Value("trailer") == ""):
 		return counted
 	}
 	return unknown

@@ -20,7 +20,7 @@ func (s *headScanner) scan(in []byte, limit int) (int, *fault) {
 		length := bytes.IndexByte(line, '\n')
 		if length < 0 {
 			if len(in) >= limit {
-				return 0, headTooLarge
+				return 0, message.HeadTooLarge
 			}
 			return 0, nil
 		}
@@ -50,10 +50,10 @@ func parseRequest(text string, h *message.Head, maxFields int) (terms, *fault) {
 }
 
 func parseRequestLine(text string, h *message.Head, t *terms) (target, rest string, f *fault) {
-	if h.Method, text = cutWord(text, tokenByte); h.Method == "" {
+	if h.Method, text = cutWord(text, message.TokenByte); h.Method == "" {
 		return "", "", badStartLine
 	}
-	if target, text = cutWord(text, targetByte); target == "" {
+	if target, text = cutWord(text, message.TargetByte); target == "" {
 		return "", "", badTarget
 	}
 	if text, f = cutVersion(text, t); f != nil {
@@ -67,7 +67,7 @@ func parseRequestLine(text string, h *message.Head, t *terms) (target, rest stri
 
 // cutWord removes a run of bytes in class and the one space after it.
 func cutWord(text string, class uint8) (word, rest string) {
-	n := span(text, class)
+	n := message.Span(text, class)
 	if n == len(text) || text[n] != ' ' {
 		return "", ""
 	}
@@ -89,7 +89,7 @@ func cutVersion(text string, t *terms) (string, *fault) {
 func parseTarget(target string, h *message.Head) *fault {
 	switch {
 	case h.Method == http.MethodConnect:
-		return noConnect
+		return message.NoConnect
 	case target == "*" && h.Method == http.MethodOptions:
 	case target[0] != '/':
 		var ok bool
@@ -111,7 +111,7 @@ func parseTarget(target string, h *message.Head) *fault {
 // (RFC 9112, 3.2.2), and returns the path and query.
 func takeAuthority(target string, h *message.Head) (rest string, ok bool) {
 	scheme, rest, _ := strings.Cut(target, "://")
-	n := span(rest, hostByte)
+	n := message.Span(rest, message.HostByte)
 	if !message.EqualFold(scheme, "http") && !message.EqualFold(scheme, "https") ||
 		n == 0 || n < len(rest) && rest[n] != '/' && rest[n] != '?' {
 		return "", false
@@ -145,12 +145,12 @@ func parseStatusLine(text string, h *message.Head, t *terms) (string, *fault) {
 		return "", f
 	}
 	const codeEnd = len(" 200")
-	n := valueSpan(text)
+	n := message.ValueSpan(text)
 	rest, ok := cutLineEnd(text[n:])
 	if !ok || n < codeEnd || text[0] != ' ' || n > codeEnd && text[codeEnd] != ' ' {
 		return "", badStartLine
 	}
-	status, ok := parseDecimal(text[1:codeEnd])
+	status, ok := message.ParseDecimal(text[1:codeEnd])
 	if !ok || status < 100 {
 		return "", badStartLine
 	}
@@ -163,30 +163,38 @@ func parseStatusLine(text string, h *message.Head, t *terms) (string, *fault) {
 // (RFC 9112, 5.1).
 func parseFields(text string, h *message.Head, maxFields int, response bool) *fault {
 	for {
-		n := span(text, tokenByte)
+		n := message.Span(text, message.TokenByte)
 		if n == 0 {
 			if _, ok := cutLineEnd(text); ok {
 				return nil
 			}
-			return badField
+			return message.BadField
 		}
 		name := text[:n]
-		for response && n < len(text) && isBlank(text[n]) {
+		for response && n < len(text) && message.IsBlank(text[n]) {
 			n++
 		}
 		if n == len(text) || text[n] != ':' {
-			return badField
+			return message.BadField
 		}
 		text = text[n+1:]
-		n = valueSpan(text)
+		n = message.ValueSpan(text)
 		rest, ok := cutLineEnd(text[n:])
 		if !ok {
-			return badField
+			return message.BadField
 		}
 		if len(h.Fields) == maxFields {
-			return tooManyFields
+			return message.TooManyFields
 		}
-		h.Add(name, trimBlanks(text[:n]), message.KindOf(name))
+		h.Add(name, message.TrimBlanks(text[:n]), message.KindOf(name))
 		text = rest
 	}
+}
+
+// cutLineEnd removes a leading CRLF or, as RFC 9112 (2.2) allows, a lone LF.
+func cutLineEnd(s string) (rest string, ok bool) {
+	if len(s) >= 2 && s[0] == '\r' && s[1] == '\n' {
+		return s[2:], true
+	}
+	return strings.CutPrefix(s, "\n")
 }

@@ -2,6 +2,7 @@ package http1
 
 import (
 	"net/http"
+	"slices"
 
 	"sluice.dev/sluice/dataplane/message"
 )
@@ -18,7 +19,7 @@ func (d *Downstream) WriteHead(h *message.Head) {
 		d.tunnel, d.closing, d.response = true, true, responding
 		d.body = newBodyDecoder(untilClose, 0)
 		d.writeHead(h, untilClose, upgradeFields)
-		d.conn.Wake()
+		d.Conn.Wake()
 	default:
 		d.writeFinalHead(h)
 	}
@@ -26,10 +27,13 @@ func (d *Downstream) WriteHead(h *message.Head) {
 
 func (d *Downstream) writeFinalHead(h *message.Head) {
 	f := framingFor(h, chunked)
-	if d.toHEAD {
+	switch {
+	case d.toHEAD:
 		f = noBody
-	} else if f == chunked && d.http10 {
+	case f == chunked && d.http10:
 		f = untilClose
+	case h.End && h.Length < 0 && h.Status != http.StatusNoContent && h.Status != http.StatusNotModified:
+		h.Length = 0 // HTTP/2 needs no length to say so
 	}
 	// A client that was never told to continue may send its body or its next request.
 	ambiguous := d.withheld && d.body.state != bodyDone
@@ -40,6 +44,8 @@ func (d *Downstream) writeFinalHead(h *message.Head) {
 		d.writeHead(h, f, "Connection: close\r\n")
 	case d.http10:
 		d.writeHead(h, f, "Connection: keep-alive\r\n")
+	case h.Status == http.StatusUpgradeRequired && slices.ContainsFunc(h.Fields, namesWebSocket): // RFC 9110, 15.5.22
+		d.writeHead(h, f, upgradeFields)
 	default:
 		d.writeHead(h, f, "")
 	}
@@ -50,7 +56,7 @@ func (d *Downstream) writeFinalHead(h *message.Head) {
 
 func (d *Downstream) writeHead(h *message.Head, f framing, connection string) {
 	d.sending = f
-	d.conn.Commit(appendResponse(d.conn.Spare(encodedSize(h)), h, f, connection))
+	d.Conn.Commit(appendResponse(d.Conn.Spare(encodedSize(h)), h, f, connection))
 }
 
 // WriteEnd implements message.Stream.
@@ -58,29 +64,33 @@ func (d *Downstream) WriteEnd(trailers []message.Field) {
 	d.endBody(trailers)
 	d.response = responded
 	if d.closing && d.body.state != bodyDone {
-		d.conn.CloseWrite()
+		d.Conn.CloseWrite()
 	}
 	d.completeIfDone()
 }
 
 // Reset implements message.Stream.
 func (d *Downstream) Reset(message.Failure) {
-	d.unlink()
+	d.Unlink()
 	if d.response != responded || d.closing {
 		d.cut()
 		return
 	}
 	// Discarding the rest of the body keeps the connection, and lets a client
 	// that writes before it reads get to the response.
-	d.conn.Timer.After(d.codec.limits.HeadTimeout)
-	d.conn.Wake()
+	d.Conn.Timer.After(d.codec.limits.HeadTimeout)
+	d.Conn.Wake()
 }
 
 // cut ends the connection such that an unfinished response does not look whole.
 func (d *Downstream) cut() {
 	if d.response == responding && d.sending == untilClose && !d.tunnel {
-		d.conn.Abort()
+		d.Conn.Cut()
 	} else {
-		d.finish(true)
+		d.Conn.Finish(true)
 	}
+}
+
+func namesWebSocket(field message.Field) bool {
+	return field.Kind == message.Upgrade && message.ListHas(field.Value, "websocket")
 }

@@ -42,7 +42,7 @@ func (t *terms) readRequest(h *message.Head) *fault {
 	if f := t.readFields(h); f != nil {
 		return f
 	}
-	if t.hosts > 1 || t.hosts == 0 && !t.http10 || span(h.Host, hostByte) < len(h.Host) {
+	if t.hosts > 1 || t.hosts == 0 && !t.http10 || message.Span(h.Host, message.HostByte) < len(h.Host) {
 		return badHost
 	}
 	if f := t.readFraming(h, noBody); f != nil {
@@ -113,9 +113,9 @@ func (t *terms) readField(field *message.Field, h *message.Head) *fault {
 		t.hosts++
 		h.Host = field.Value
 	case message.ContentLength:
-		length, ok := parseDecimal(field.Value)
+		length, ok := message.ParseDecimal(field.Value)
 		if !ok || h.Length >= 0 && length != h.Length {
-			return badLength
+			return message.BadLength
 		}
 		h.Length = length
 	case message.TransferEncoding:
@@ -123,11 +123,11 @@ func (t *terms) readField(field *message.Field, h *message.Head) *fault {
 	case message.Connection:
 		return t.readOptions(field.Value, h)
 	case message.Upgrade:
-		t.websocket = t.websocket || listHas(field.Value, "websocket")
+		t.websocket = t.websocket || message.ListHas(field.Value, "websocket")
 	case message.TE:
-		h.AcceptsTrailers = h.AcceptsTrailers || listHas(field.Value, "trailers")
+		h.AcceptsTrailers = h.AcceptsTrailers || message.ListHas(field.Value, "trailers")
 	case message.Expect:
-		t.expectsContinue = t.expectsContinue || listHas(field.Value, "100-continue")
+		t.expectsContinue = t.expectsContinue || message.ListHas(field.Value, "100-continue")
 	case message.HopByHop:
 		if field.Is("keep-alive") {
 			t.readIdleHint(field.Value)
@@ -138,7 +138,7 @@ func (t *terms) readField(field *message.Field, h *message.Head) *fault {
 
 func (t *terms) readCodings(list string) {
 	t.hasCodings = true
-	for coding := range listItems(list) {
+	for coding := range message.ListItems(list) {
 		t.codings++
 		if t.endsChunked = message.EqualFold(coding, "chunked"); t.endsChunked {
 			t.chunkedCodings++
@@ -147,7 +147,7 @@ func (t *terms) readCodings(list string) {
 }
 
 func (t *terms) readOptions(list string, h *message.Head) *fault {
-	for option := range listItems(list) {
+	for option := range message.ListItems(list) {
 		switch {
 		case message.EqualFold(option, "keep-alive"):
 			t.keepAlive = true
@@ -175,19 +175,10 @@ func markHopByHop(h *message.Head, name string) {
 }
 
 func (t *terms) readIdleHint(list string) {
-	for parameter := range listItems(list) {
+	for parameter := range message.ListItems(list) {
 		if value, ok := strings.CutPrefix(parameter, "timeout="); ok && len(value) < 6 {
-			seconds, _ := parseDecimal(value)
+			seconds, _ := message.ParseDecimal(value)
 			t.idleHint = time.Duration(seconds) * time.Second
 		}
 	}
-}
-
-func listHas(list, want string) bool {
-	for item := range listItems(list) {
-		if message.EqualFold(item, want) {
-			return true
-		}
-	}
-	return false
 }

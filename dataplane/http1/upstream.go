@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"time"
 
+	"sluice.dev/sluice/dataplane/link"
+	"sluice.dev/sluice/dataplane/loop"
 	"sluice.dev/sluice/dataplane/message"
 )
 
@@ -14,10 +16,6 @@ type Pool interface {
 	// Gone says that it has closed.
 	Gone()
 }
-
-// pooledFor is how long an idle connection is kept: just under the minute after
-// which many servers close theirs.
-const pooledFor = 55 * time.Second
 
 // Upstream drives a connection to a backend, one request at a time.
 type Upstream struct {
@@ -35,30 +33,24 @@ type Upstream struct {
 	idleFor      time.Duration
 }
 
-// Connect takes over a socket whose connect is in progress, closing it on failure.
-func (u *Upstream) Connect(c *Codec, fd int, pool Pool) error {
-	u.codec, u.pool = c, pool
-	if err := u.conn.OpenConnecting(c.loop, fd, u); err != nil {
-		return err
-	}
-	u.conn.Timer.After(c.limits.ConnectTimeout)
-	return nil
+// Start takes over a new connection to a backend.
+func (u *Upstream) Start(c *Codec, conn *loop.Conn, pool Pool) {
+	u.codec, u.Conn, u.pool = c, conn, pool
+	conn.HandOver(u)
 }
 
 // Link starts an exchange on a new or idle connection.
 func (u *Upstream) Link(peer message.Stream) {
-	u.peer, u.writtenPrior = peer, u.conn.Written()
+	u.Peer, u.writtenPrior = peer, u.Conn.Written()
 	u.response, u.heard, u.persistent = unanswered, false, true
-	if u.reused {
-		u.conn.Timer.Clear()
-	}
+	u.Conn.Timer.Clear()
 }
 
 // WriteHead implements message.Stream.
 func (u *Upstream) WriteHead(h *message.Head) {
 	u.sending, u.requestEnded = framingFor(h, chunked), h.End
 	u.toHEAD, u.offered = h.Method == http.MethodHead, h.Upgrade
-	u.conn.Commit(appendRequest(u.conn.Spare(encodedSize(h)), h, u.sending))
+	u.Conn.Commit(appendRequest(u.Conn.Spare(encodedSize(h)), h, u.sending))
 }
 
 // WriteEnd implements message.Stream.
@@ -67,31 +59,25 @@ func (u *Upstream) WriteEnd(trailers []message.Field) {
 	u.requestEnded = true
 	if u.response == responded {
 		// The backend answered early, and may not be reading any more.
-		u.unlink()
-		u.conn.Finish(u.codec.limits.SilenceTimeout, false)
+		u.Unlink()
+		u.Conn.Finish(false)
 	}
 }
 
 // Reset implements message.Stream.
 func (u *Upstream) Reset(message.Failure) {
-	u.unlink()
+	u.Unlink()
 	if u.sending == untilClose {
-		u.conn.Finish(u.codec.limits.SilenceTimeout, false) // a tunnel's last bytes still count
+		u.Conn.Finish(false) // a tunnel's last bytes still count
 	} else {
-		u.conn.Close()
+		u.Conn.Close()
 	}
 }
 
 // Ready implements loop.Owner.
 func (u *Upstream) Ready() {
-	if u.conn.Connecting() {
-		if u.conn.Broken() {
-			u.fail(message.ConnectFailed)
-		}
-		return
-	}
-	u.resumePeer()
-	for more := true; more && !u.conn.Finishing(); {
+	u.ResumePeer()
+	for more := true; more && !u.Conn.Finishing(); {
 		more = u.step()
 	}
 }
@@ -99,13 +85,13 @@ func (u *Upstream) Ready() {
 // step does the next thing that the input allows, and reports whether more may follow.
 func (u *Upstream) step() bool {
 	switch {
-	case u.peer == nil || u.response == responded:
+	case u.Peer == nil || u.response == responded:
 		u.expectSilence()
 		return false
-	case u.reused && u.conn.Written() == u.writtenPrior:
+	case u.reused && u.Conn.Written() == u.writtenPrior:
 		// Whatever comes before the request has left, such as a 408, is no answer to it.
-		if u.spoke() || u.conn.ReadErr() != nil {
-			u.fail(noResponse(message.StaleUnsent))
+		if u.spoke() || u.Conn.ReadErr() != nil {
+			u.fail(message.NoResponse(message.StaleUnsent))
 		}
 		return false
 	case u.response == unanswered:
@@ -117,19 +103,19 @@ func (u *Upstream) step() bool {
 // expectSilence closes a connection that owes nothing but has something to say.
 // A backend that has half-closed may still be reading a request, though.
 func (u *Upstream) expectSilence() {
-	if u.spoke() || u.conn.Broken() || u.conn.ReadErr() != nil && u.peer == nil {
-		u.conn.Close()
+	if u.spoke() || u.Conn.Broken() || u.Conn.ReadErr() != nil && u.Peer == nil {
+		u.Conn.Close()
 	}
 }
 
-func (u *Upstream) spoke() bool { return len(u.conn.Input()) > 0 || u.conn.Read() }
+func (u *Upstream) spoke() bool { return len(u.Conn.Input()) > 0 || u.Conn.Read() }
 
 func (u *Upstream) readResponse() bool {
-	if u.heard && u.peer.Full() { // of interim responses
+	if u.heard && u.Peer.Full() { // of interim responses
 		return false
 	}
 	size, f := u.readSection()
-	u.heard = u.heard || len(u.conn.Input()) > 0
+	u.heard = u.heard || len(u.Conn.Input()) > 0
 	if size > 0 {
 		f = u.relayHead(size)
 	}
@@ -137,17 +123,13 @@ func (u *Upstream) readResponse() bool {
 	case f == nil:
 		return size > 0
 	case u.heard:
-		u.fail(f.upstream)
+		u.fail(f.FromBackend)
 	case u.reused:
-		u.fail(noResponse(message.StaleMaybeSent))
+		u.fail(message.NoResponse(message.StaleMaybeSent))
 	default:
-		u.fail(noResponse(message.ByUpstream))
+		u.fail(message.NoResponse(message.ByUpstream))
 	}
 	return false
-}
-
-func noResponse(cause message.Cause) message.Failure {
-	return message.Failure{Status: http.StatusBadGateway, Reason: "the backend closed the connection without a response", Cause: cause}
 }
 
 func (u *Upstream) relayHead(size int) *fault {
@@ -166,7 +148,7 @@ func (u *Upstream) relayHead(size int) *fault {
 	if final {
 		u.response, u.body, u.idleFor = responding, newBodyDecoder(t.framing, h.Length), idleTime(t.idleHint)
 	}
-	u.peer.WriteHead(h)
+	u.Peer.WriteHead(h)
 	if final && ended {
 		u.endResponse()
 	}
@@ -177,61 +159,68 @@ func (u *Upstream) relayHead(size int) *fault {
 // close, since a request that crosses the close may not be safe to repeat.
 func idleTime(hint time.Duration) time.Duration {
 	if hint == 0 {
-		return pooledFor
+		return link.PooledFor
 	}
-	return min(pooledFor, max(hint-time.Second, hint/2))
+	return min(link.PooledFor, max(hint-time.Second, hint/2))
 }
 
 func (u *Upstream) readBody() bool {
+	u.relayShortBody()
 	trailers, f := u.relayBody()
 	switch {
 	case f != nil:
-		u.fail(f.upstream)
+		u.fail(f.FromBackend)
 		return false
 	case u.body.state != bodyDone:
 		return false
 	}
-	u.peer.WriteEnd(trailers)
+	u.Peer.WriteEnd(trailers)
 	u.endResponse()
 	return true
+}
+
+// relayShortBody passes on a body that has all arrived without asking for room:
+// it takes the same memory on either side, and frees the connection.
+func (u *Upstream) relayShortBody() {
+	const short = 16 << 10
+	if in := u.Conn.Input(); u.body.state == inCounted && u.body.left <= int64(min(len(in), short)) {
+		size := int(u.body.left)
+		u.Peer.WriteBody(in[:size])
+		u.Conn.Consume(size)
+		u.body.skip(size)
+	}
 }
 
 // endResponse follows the peer's hearing of the end, to which it may have
 // answered with Reset.
 func (u *Upstream) endResponse() {
 	u.response = responded
-	if u.peer == nil || !u.requestEnded {
+	if u.Peer == nil || !u.requestEnded {
 		return
 	}
-	u.unlink()
-	if !u.persistent || u.conn.Unsent() > 0 {
-		u.conn.Finish(u.codec.limits.SilenceTimeout, false)
+	u.Unlink()
+	if !u.persistent || u.Conn.Unsent() > 0 {
+		u.Conn.Finish(false)
 		return
 	}
 	u.reused = true
-	u.conn.Timer.After(u.idleFor)
+	u.Conn.Timer.After(u.idleFor)
 	u.pool.Idle()
 }
 
 func (u *Upstream) fail(failure message.Failure) {
-	peer := u.unlink()
-	u.conn.Close()
+	peer := u.Unlink()
+	u.Conn.Close()
 	peer.Reset(failure)
 }
 
 // Expire implements loop.Owner.
-func (u *Upstream) Expire() {
-	if u.conn.Connecting() {
-		u.fail(message.ConnectTimedOut)
-	} else if u.peer == nil {
-		u.conn.Close()
-	}
-}
+func (u *Upstream) Expire() { u.Conn.Close() }
 
 // Closed implements loop.Owner.
 func (u *Upstream) Closed() {
 	u.pool.Gone()
-	if u.peer != nil {
-		u.unlink().Reset(cutShort.upstream)
+	if u.Peer != nil {
+		u.Unlink().Reset(message.CutShort.FromBackend)
 	}
 }

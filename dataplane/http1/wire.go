@@ -6,13 +6,13 @@ import (
 	"io"
 
 	"sluice.dev/sluice/dataplane/config"
+	"sluice.dev/sluice/dataplane/link"
 	"sluice.dev/sluice/dataplane/loop"
 	"sluice.dev/sluice/dataplane/message"
 )
 
 // Codec is what the HTTP/1.1 connections of one loop share.
 type Codec struct {
-	loop     *loop.Loop
 	limits   config.Limits
 	requests loop.FreeList[message.Head]
 	// passing holds a response head or trailers for the length of one call.
@@ -20,81 +20,63 @@ type Codec struct {
 }
 
 // NewCodec returns the codec for a loop.
-func NewCodec(l *loop.Loop, limits config.Limits) *Codec { return &Codec{loop: l, limits: limits} }
+func NewCodec(limits config.Limits) *Codec { return &Codec{limits: limits} }
 
-// wire is the part of a connection that is the same on both sides: bodies and
-// backpressure.
+// wire is the part of a connection that is the same on both sides: bodies.
 type wire struct {
-	conn  loop.Conn
+	link.End
 	codec *Codec
-	peer  message.Stream // nil unless linked
 
 	scanner headScanner
 	body    bodyDecoder
 	sending framing
-	stalled bool // the peer awaits Resume
 }
-
-// Conn returns the connection's socket.
-func (w *wire) Conn() *loop.Conn { return &w.conn }
 
 // WriteBody implements message.Stream.
 func (w *wire) WriteBody(p []byte) {
 	switch {
 	case w.sending == noBody || len(p) == 0:
 	case w.sending != chunked:
-		w.conn.Write(p)
+		w.Conn.Write(p)
 	default:
-		w.conn.Commit(appendChunkSize(w.conn.Spare(ownText), len(p)))
-		w.conn.Write(p)
-		w.conn.Commit(append(w.conn.Spare(2), "\r\n"...))
+		w.Conn.Commit(appendChunkSize(w.Conn.Spare(ownText), len(p)))
+		w.Conn.Write(p)
+		w.Conn.Commit(append(w.Conn.Spare(2), "\r\n"...))
 	}
+}
+
+// TakesPipes implements message.Splicer.
+func (w *wire) TakesPipes() bool { return w.sending != noBody && w.Conn.Splices() }
+
+// WritePipe implements message.Splicer.
+func (w *wire) WritePipe(p *loop.Pipe) {
+	if w.sending != chunked {
+		w.Conn.WritePipe(p)
+		return
+	}
+	w.Conn.Commit(appendChunkSize(w.Conn.Spare(ownText), p.Len()))
+	w.Conn.WritePipe(p)
+	w.Conn.Commit(append(w.Conn.Spare(2), "\r\n"...))
 }
 
 // endBody closes the framing. Only the chunked one has a place for trailers.
 func (w *wire) endBody(trailers []message.Field) {
 	switch w.sending {
 	case chunked:
-		out := append(w.conn.Spare(ownText+fieldsSize(trailers)), "0\r\n"...)
-		w.conn.Commit(append(appendFields(out, trailers), "\r\n"...))
+		out := append(w.Conn.Spare(ownText+message.FieldsSize(trailers)), "0\r\n"...)
+		w.Conn.Commit(append(appendFields(out, trailers), "\r\n"...))
 	case untilClose:
-		w.conn.CloseWrite()
+		w.Conn.CloseWrite()
 	}
-}
-
-// Full implements message.Stream.
-func (w *wire) Full() bool {
-	full := w.conn.Full()
-	w.stalled = w.stalled || full
-	return full
-}
-
-// Resume implements message.Stream.
-func (w *wire) Resume() { w.conn.Wake() }
-
-func (w *wire) resumePeer() {
-	if w.stalled && !w.conn.Full() {
-		w.stalled = false
-		if w.peer != nil {
-			w.peer.Resume()
-		}
-	}
-}
-
-// unlink ends the link, and returns the peer for one last call.
-func (w *wire) unlink() message.Stream {
-	peer := w.peer
-	w.peer = nil
-	return peer
 }
 
 // readSection waits for a whole head or trailers, and returns its size or 0.
 func (w *wire) readSection() (int, *fault) {
 	for {
-		if size, f := w.scanner.scan(w.conn.Input(), w.codec.limits.HeadBytes); size > 0 || f != nil {
+		if size, f := w.scanner.scan(w.Conn.Input(), w.codec.limits.HeadBytes); size > 0 || f != nil {
 			return size, f
 		}
-		if !w.conn.Read() {
+		if !w.Conn.Read() {
 			return 0, w.faultIfEnded()
 		}
 	}
@@ -103,14 +85,14 @@ func (w *wire) readSection() (int, *fault) {
 // take moves a section from the input to the storage of h.
 func (w *wire) take(size int, h *message.Head) string {
 	h.Reset()
-	text := h.Keep(w.conn.Input()[:size])
-	w.conn.Consume(size)
+	text := h.Keep(w.Conn.Input()[:size])
+	w.Conn.Consume(size)
 	return text
 }
 
 func (w *wire) faultIfEnded() *fault {
-	if w.conn.ReadErr() != nil {
-		return cutShort
+	if w.Conn.ReadErr() != nil {
+		return message.CutShort
 	}
 	return nil
 }
@@ -122,26 +104,30 @@ func (w *wire) relayBody() (trailers []message.Field, f *fault) {
 		if w.body.state == atTrailers {
 			return w.readTrailers()
 		}
-		if w.peer != nil && w.peer.Full() {
+		if w.Peer != nil && w.Peer.Full() {
 			break
 		}
-		data, used, f := w.body.decode(w.conn.Input())
+		if n := w.Splice(w.body.opaque()); n > 0 {
+			w.body.skip(n)
+			continue
+		}
+		data, used, f := w.body.decode(w.Input())
 		if f != nil {
 			return nil, f
 		}
-		if used == 0 && !w.conn.Read() {
+		if used == 0 && !w.Conn.Read() {
 			return nil, w.endOfInput()
 		}
-		if len(data) > 0 && w.peer != nil {
-			w.peer.WriteBody(data)
+		if len(data) > 0 && w.Peer != nil {
+			w.Peer.WriteBody(data)
 		}
-		w.conn.Consume(used)
+		w.Conn.Consume(used)
 	}
 	return nil, nil
 }
 
 func (w *wire) endOfInput() *fault {
-	if w.body.state == inUntilClose && w.conn.ReadErr() == io.EOF { //nolint:errorlint // never wrapped
+	if w.body.state == inUntilClose && w.Conn.ReadErr() == io.EOF { //nolint:errorlint // never wrapped
 		w.body.state = bodyDone
 		return nil
 	}

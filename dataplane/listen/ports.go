@@ -4,7 +4,8 @@
 // the port and keeps a later process from binding one that it would not get.
 // With eBPF, connections are then steered to one socket per family, which outlives
 // every change of configuration. Steering also serves ports below 1024 for a
-// process that may not bind them.
+// process that may not bind them. UDP is never steered, as replies must leave from
+// the real port.
 package listen
 
 import (
@@ -25,7 +26,7 @@ var ErrPortServed = errors.New("another process serves this port")
 
 // Acceptor takes connections from listening sockets.
 type Acceptor interface {
-	StartAccepting(fd int) error
+	StartAccepting(fd int, address config.Address) error
 	// StopAccepting takes what is already queued, and returns when fd may be closed.
 	StopAccepting(fd int)
 }
@@ -49,27 +50,31 @@ func NewPorts(acceptor Acceptor) *Ports {
 // Sync serves exactly the wanted addresses, and returns those that it cannot.
 // Call it again from time to time, as other processes come and go.
 func (p *Ports) Sync(wanted []config.Address) map[config.Address]error {
-	byNumber := map[uint16][]config.Address{}
+	byPort := map[config.Address][]config.Address{}
 	for address := range p.bound {
-		byNumber[address.Port] = nil
+		byPort[widen(address)] = nil
 	}
 	for _, address := range wanted {
-		byNumber[address.Port] = append(byNumber[address.Port], address)
+		byPort[widen(address)] = append(byPort[widen(address)], address)
 	}
 	failed := map[config.Address]error{}
-	for number, addresses := range byNumber {
-		p.syncNumber(number, addresses, failed)
+	for everywhere, addresses := range byPort {
+		p.syncPort(everywhere, addresses, failed)
 	}
 	// Last, so that the old entries cover any moment between two sockets.
 	p.syncSteering(wanted, failed)
 	return failed
 }
 
-// syncNumber handles the addresses of one port number together, because a socket
-// on every address excludes the others, and serves them too.
-func (p *Ports) syncNumber(number uint16, wanted []config.Address, failed map[config.Address]error) {
-	everywhere := config.Address{Port: number}
-	p.unbind(number, wanted)
+// widen returns the same port on every address.
+func widen(address config.Address) config.Address {
+	return config.Address{Port: address.Port, UDP: address.UDP}
+}
+
+// syncPort handles the addresses of one port together, because a socket on every
+// address excludes the others, and serves them too.
+func (p *Ports) syncPort(everywhere config.Address, wanted []config.Address, failed map[config.Address]error) {
+	p.unbind(everywhere, wanted)
 	if slices.Contains(wanted, everywhere) {
 		err := p.claimEverywhere(everywhere)
 		if err == nil {
@@ -94,7 +99,7 @@ func (p *Ports) claimEverywhere(everywhere config.Address) error {
 	if err := p.checkUnserved(everywhere); errors.Is(err, ErrPortServed) {
 		return err
 	}
-	p.unbind(everywhere.Port, nil)
+	p.unbind(everywhere, nil)
 	return p.claim(everywhere)
 }
 
@@ -109,7 +114,7 @@ func (p *Ports) claim(address config.Address) error {
 		p.bound[address] = fd
 	case errors.Is(err, unix.EADDRINUSE):
 		return ErrPortServed
-	case errors.Is(err, unix.EACCES) && p.steering != nil:
+	case errors.Is(err, unix.EACCES) && p.steering != nil && !address.UDP:
 		return p.checkUnserved(address)
 	case errors.Is(err, unix.EACCES):
 		return fmt.Errorf("%w (this port needs root or CAP_NET_BIND_SERVICE)", err)
@@ -124,24 +129,28 @@ func (p *Ports) listen(address config.Address) (int, error) {
 	if !ip.IsValid() {
 		ip = netip.IPv6Unspecified()
 	}
-	fd, err := socket.Listen(netip.AddrPortFrom(ip, address.Port))
+	bind := socket.Listen
+	if address.UDP {
+		bind = socket.ListenDatagrams
+	}
+	fd, err := bind(netip.AddrPortFrom(ip, address.Port))
 	if errors.Is(err, unix.EAFNOSUPPORT) && !address.IP.IsValid() {
-		fd, err = socket.Listen(netip.AddrPortFrom(netip.IPv4Unspecified(), address.Port))
+		fd, err = bind(netip.AddrPortFrom(netip.IPv4Unspecified(), address.Port))
 	}
 	if err != nil {
 		return -1, err
 	}
-	if err := p.acceptor.StartAccepting(fd); err != nil {
+	if err := p.acceptor.StartAccepting(fd, address); err != nil {
 		p.closeListener(fd)
 		return -1, err
 	}
 	return fd, nil
 }
 
-// unbind closes the sockets on a port number, except those to keep.
-func (p *Ports) unbind(number uint16, keep []config.Address) {
+// unbind closes the sockets on a port, except those to keep.
+func (p *Ports) unbind(everywhere config.Address, keep []config.Address) {
 	for address, fd := range p.bound {
-		if address.Port == number && !slices.Contains(keep, address) {
+		if widen(address) == everywhere && !slices.Contains(keep, address) {
 			p.closeListener(fd)
 			delete(p.bound, address)
 		}

@@ -39,7 +39,7 @@ func (p *Ports) syncSteering(wanted []config.Address, failed map[config.Address]
 	}
 	served := map[config.Address]bool{}
 	for _, address := range wanted {
-		if failed[address] != nil {
+		if failed[address] != nil || address.UDP {
 			continue
 		}
 		served[address] = true
@@ -69,6 +69,6 @@ func (p *Ports) steer(address config.Address) error {
 // isBound reports whether connections to address reach us without steering.
 func (p *Ports) isBound(address config.Address) bool {
 	_, own := p.bound[address]
-	_, everywhere := p.bound[config.Address{Port: address.Port}]
+	_, everywhere := p.bound[widen(address)]
 	return own || everywhere
 }

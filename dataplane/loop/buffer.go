@@ -53,7 +53,7 @@ func (b *Buffer) Len() int { return len(b.data) - b.start }
 // content. Append to it, within that capacity, and Commit the length.
 func (b *Buffer) Spare(p *Pool, n int) []byte {
 	if cap(b.data)-len(b.data) < n {
-		b.resize(p, b.Len()+n)
+		b.makeRoom(p, b.Len()+n)
 	}
 	return b.data[len(b.data):]
 }
@@ -85,6 +85,14 @@ func (b *Buffer) shrink(p *Pool) {
 	if cap(b.data) > 1<<smallestShift && b.Len() < cap(b.data)/4 {
 		b.resize(p, b.Len())
 	}
+}
+
+func (b *Buffer) makeRoom(p *Pool, size int) {
+	if size > cap(b.data) || b.Len() > b.start { // the second keeps the copying linear
+		b.resize(p, max(size, min(2*b.Len(), cap(b.data)+1)))
+		return
+	}
+	b.data, b.start = append(b.data[:0], b.Bytes()...), 0
 }
 
 func (b *Buffer) resize(p *Pool, size int) {

@@ -17,49 +17,69 @@ const (
 	closing     // will close
 	lingering   // will send a FIN, then wait for the peer's
 	awaitingFIN // has sent a FIN
+	cutting     // will reset, once the peer has all the output
 )
 
-// lingerTime is how long a peer has to see our last response and stop sending.
-const lingerTime = 10 * time.Second
+const (
+	// lingerTime is how long a peer has to see our last response and stop sending.
+	lingerTime = 10 * time.Second
+	// deliveryPoll is how often we ask whether the peer has all that we sent.
+	// The kernel has no event for it.
+	deliveryPoll = 20 * time.Millisecond
+)
 
 // CloseWrite sends a FIN after the queued output.
 func (c *Conn) CloseWrite() {
 	if c.ending == open {
 		c.ending = halfClosing
-		c.markDirty()
+		c.Flush()
 	}
 }
 
 // Finish closes the connection after the queued output, giving up if none of it
-// moves for patience. The owner hears nothing more but Closed.
+// moves for the loop's Patience. The owner hears nothing more but Closed.
 //
 // Closing with input unread resets the connection, which can destroy output that
 // is still on its way. If the peer may still be sending, ask to linger: input is
 // then discarded until the peer closes too.
-func (c *Conn) Finish(patience time.Duration, linger bool) {
-	if c.closed {
+func (c *Conn) Finish(linger bool) {
+	if c.readErr == nil && (linger || c.Pending()) {
+		c.letGo(lingering)
+	} else {
+		c.letGo(closing)
+	}
+}
+
+// Cut is Finish with a reset for an ending, so that the peer cannot take what it
+// has received for all that there was.
+func (c *Conn) Cut() { c.letGo(cutting) }
+
+func (c *Conn) letGo(how ending) {
+	if c.Finishing() {
 		return
 	}
-	c.ending, c.patience = closing, patience
-	if c.readErr == nil && (linger || c.Pending()) {
-		c.ending = lingering
-	}
-	c.Timer.After(patience)
-	c.markDirty()
-	if c.readable {
+	c.ending = how
+	c.extendPatience()
+	c.Flush()
+	if c.readable || c.Broken() {
 		c.Wake()
 	}
+}
+
+func (c *Conn) extendPatience() {
+	c.giveUpAt = c.loop.now + c.loop.options.Patience
+	c.Timer.At(c.giveUpAt)
 }
 
 // Finishing reports whether the owner has let go.
 func (c *Conn) Finishing() bool { return c.closed || c.ending >= closing }
 
-func (c *Conn) advanceEnding() {
+func (c *Conn) advanceEnding(progressed bool) {
+	if progressed && c.ending >= closing {
+		c.extendPatience()
+	}
 	switch {
-	case c.out.Len() > 0:
-		if c.ending >= closing {
-			c.Timer.After(c.patience)
-		}
+	case c.Unsent() > 0:
 	case c.ending == halfClosing:
 		shutdownWrite(c.fd)
 		c.ending = halfClosed
@@ -69,12 +89,14 @@ func (c *Conn) advanceEnding() {
 		shutdownWrite(c.fd)
 		c.ending = awaitingFIN
 		c.Timer.After(lingerTime)
+	case c.ending == cutting:
+		(*connTimer)(c).Expire()
 	}
 }
 
 func (c *Conn) linger() {
-	for c.in.Release(&c.loop.Buffers); c.Read(); {
-		c.in.Release(&c.loop.Buffers)
+	for more := true; more; more = c.readSocket() {
+		c.socketInput().Release(&c.loop.Buffers)
 	}
 	if c.Broken() || c.ending == awaitingFIN && c.readErr != nil {
 		c.Close()
@@ -92,11 +114,14 @@ func (c *Conn) Close() {
 	c.Timer.Release()
 	c.in.Release(&c.loop.Buffers)
 	c.out.Release(&c.loop.Buffers)
+	c.releasePipe()
+	if c.secure != nil {
+		c.secure.release(&c.loop.Buffers)
+	}
 	c.owner.Closed()
 }
 
-// Abort closes with a reset, so that the peer cannot take what it has received
-// for all that there was.
+// Abort closes now, with a reset unless all the output has gone out with its FIN.
 func (c *Conn) Abort() {
 	if !c.closed && c.ending != awaitingFIN {
 		_ = unix.SetsockoptLinger(c.fd, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1}) // cannot fail on an open socket
@@ -107,9 +132,17 @@ func (c *Conn) Abort() {
 type connTimer Conn
 
 func (t *connTimer) Expire() {
-	if c := (*Conn)(t); c.ending >= closing {
-		c.Abort()
-	} else {
+	switch c := (*Conn)(t); {
+	case c.ending < closing:
 		c.owner.Expire()
+	case c.ending == cutting && c.loop.now < c.giveUpAt && undelivered(c.fd):
+		c.Timer.After(deliveryPoll)
+	default:
+		c.Abort()
 	}
+}
+
+func undelivered(fd int) bool {
+	n, err := unix.IoctlGetInt(fd, unix.SIOCOUTQ)
+	return err == nil && n > 0
 }

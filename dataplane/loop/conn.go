@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"io"
 	"syscall"
 	"time"
 
@@ -23,22 +22,16 @@ type Owner interface {
 
 // Meter follows a socket that is on the sockmap fast path.
 type Meter interface {
-	// Sending comes before each write.
-	Sending(n int)
+	// Sending comes before each write, and returns how much of it may go now.
+	// Conn.Flush offers the rest again.
+	Sending(n int) int
 	// Received follows each read, and reports whether a short one has emptied
 	// the socket, as it always has with plain TCP.
 	Received(n int) (drained bool)
 }
 
-const (
-	readSize      = 64 << 10
-	eagerReadSize = 16 << 10
-	// readsPerTurn keeps one very fast connection from starving the others.
-	readsPerTurn = 8
-)
-
-// Conn is a non-blocking stream socket. It has buffers only while they hold
-// bytes, and writes once per turn of the loop.
+// Conn is a non-blocking stream socket, with or without TLS. It has buffers only
+// while they hold bytes, and writes once per turn of the loop.
 type Conn struct {
 	// Timer is the owner's, until Finish.
 	Timer Timer
@@ -49,7 +42,11 @@ type Conn struct {
 	fd    int
 	watch Watch
 
-	in, out  Buffer
+	in, out Buffer  // as the owner sees them
+	secure  *secure // nil without TLS
+	pipe    *Pipe   // output that follows the first pipeAt bytes of out
+	pipeAt  int
+
 	written  int64
 	readErr  error
 	writeErr syscall.Errno
@@ -62,33 +59,42 @@ type Conn struct {
 	faulted    bool // the kernel has reported an error
 	blocked    bool // a write would fail with EAGAIN
 	wantsRoom  bool // Full has answered true
-	woken      bool // in loop.woken
+	woken      bool // in loop.deferred
 	dirty      bool // in loop.dirty
 	closed     bool
 	ending     ending
-	patience   time.Duration // how long Finish waits for progress
+	giveUpAt   time.Duration // when Finish stops waiting
 }
 
-// Open takes over a connected socket, closing it on failure. The Conn must then
-// stay at the same address, and cannot be opened again.
-func (c *Conn) Open(l *Loop, fd int, owner Owner) (err error) {
-	c.loop, c.fd, c.owner = l, fd, owner
+// Open takes over a connected socket, closing it on failure.
+func (l *Loop) Open(fd int, owner Owner) (*Conn, error) {
+	c := &Conn{loop: l, fd: fd, owner: owner}
 	c.Timer.Init(l, (*connTimer)(c))
+	var err error
 	if c.watch, err = l.Watch(fd, unix.EPOLLIN|unix.EPOLLOUT|unix.EPOLLRDHUP|unix.EPOLLET, c); err != nil {
 		closeSocket(fd)
-		c.closed = true
+		return nil, err
 	}
-	return err
+	return c, nil
 }
 
-// OpenConnecting is Open for a socket whose connect is in progress. Output waits.
-func (c *Conn) OpenConnecting(l *Loop, fd int, owner Owner) error {
-	c.connecting, c.blocked = true, true
-	return c.Open(l, fd, owner)
+// OpenConnecting is Open for a socket whose connect is in progress.
+func (l *Loop) OpenConnecting(fd int, owner Owner) (*Conn, error) {
+	c, err := l.Open(fd, owner)
+	if err == nil {
+		c.connecting, c.blocked = true, true
+	}
+	return c, err
 }
 
 // Owner returns the protocol on the connection.
 func (c *Conn) Owner() Owner { return c.owner }
+
+// HandOver gives the connection, with its input and timer, to the next protocol.
+func (c *Conn) HandOver(owner Owner) {
+	c.owner = owner
+	c.Wake()
+}
 
 // Connecting is true until a connect succeeds.
 func (c *Conn) Connecting() bool { return c.connecting }
@@ -105,11 +111,11 @@ func (c *Conn) Event(events uint32) {
 	if c.blocked && events&(unix.EPOLLOUT|unix.EPOLLERR) != 0 {
 		c.connecting = c.connecting && c.faulted
 		c.blocked = c.connecting
-		c.markDirty()
+		c.Flush()
 	}
 	// Reading for all of a turn's connections before parsing for any keeps the
 	// kernel's code and ours from evicting each other.
-	if c.readable && c.in.Len() == 0 && !c.bulk {
+	if c.readable && !c.bulk && c.in.Len() == 0 && c.socketInput().Len() == 0 {
 		c.fill(eagerReadSize)
 	}
 	c.Wake()
@@ -119,79 +125,26 @@ func (c *Conn) Event(events uint32) {
 func (c *Conn) Wake() {
 	if !c.woken {
 		c.woken = true
-		c.loop.woken.queued = append(c.loop.woken.queued, c)
+		c.loop.Defer((*wakeUp)(c))
 	}
 }
 
-func (c *Conn) runWake() {
-	c.woken = false
-	if !c.closed {
-		c.notify()
-	}
-}
+type wakeUp Conn
 
-func (c *Conn) notify() {
-	c.reads = 0
-	if c.ending >= closing {
-		c.linger()
-		return
-	}
-	c.owner.Ready()
-	c.in.shrink(&c.loop.Buffers)
-}
-
-// Input returns what has been read and not consumed. It is valid until the next
-// Read or Consume.
-func (c *Conn) Input() []byte { return c.in.Bytes() }
-
-// Consume drops the first n bytes of Input.
-func (c *Conn) Consume(n int) { c.in.Consume(&c.loop.Buffers, n) }
-
-// Pending reports whether Ready would have input or its end to look at.
-func (c *Conn) Pending() bool { return c.readable || c.in.Len() > 0 || c.readErr != nil }
-
-// ReadErr is io.EOF or the error that ended the input, once Read has met it.
-func (c *Conn) ReadErr() error { return c.readErr }
-
-// Read adds to Input. When it cannot, either ReadErr is set or Ready will follow.
-func (c *Conn) Read() bool {
-	if !c.readable {
-		return false
-	}
-	if c.reads++; c.reads > readsPerTurn {
-		c.reads = readsPerTurn
-		c.Wake()
-		return false
-	}
-	return c.fill(max(readSize-c.in.Len(), readSize/2))
-}
-
-func (c *Conn) fill(size int) bool {
-	spare := c.in.Spare(&c.loop.Buffers, size)
-	n, errno := recv(c.fd, spare[:cap(spare)])
-	if errno != 0 || n == 0 {
-		c.Consume(0)
-		c.endRead(errno)
-		return false
-	}
-	c.in.Commit(n)
-	c.bulk = n >= eagerReadSize
-	drained := c.Meter == nil || c.Meter.Received(n)
-	c.readable = n == cap(spare) || c.hungUp || !drained
-	return true
-}
-
-func (c *Conn) endRead(errno syscall.Errno) {
-	c.readable = false
+func (w *wakeUp) Run() {
+	c := (*Conn)(w)
+	c.woken, c.reads = false, 0
 	switch {
-	case errno == unix.EAGAIN || c.readErr != nil:
-	case errno != 0:
-		c.readErr = errno
-	case c.writeErr != 0 && c.writeErr != unix.EPIPE:
-		// The kernel reports a reset once. A write took it, and what looks like
-		// the end of the input is not.
-		c.readErr = c.writeErr
+	case c.closed:
+	case c.ending >= closing:
+		c.linger()
+	case c.Handshaking() && !c.Broken():
+		c.feedHandshake()
 	default:
-		c.readErr = io.EOF
+		c.owner.Ready()
+	}
+	c.in.shrink(&c.loop.Buffers)
+	if c.secure != nil {
+		c.secure.in.shrink(&c.loop.Buffers)
 	}
 }

@@ -7,6 +7,7 @@ package loop
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -41,7 +42,10 @@ type Loop struct {
 	now    time.Duration
 	timers timerHeap
 
-	woken, dirty connQueue
+	deferred workQueue[Task]
+	dirty    workQueue[*Conn]
+	pipes    pipePool
+	options  Options
 	// Buffers is the loop's pool of memory.
 	Buffers Pool
 	stopped bool
@@ -53,13 +57,32 @@ type Loop struct {
 	}
 }
 
+// Options configure a Loop.
+type Options struct {
+	// Patience is how long a finished connection's last output may stand still.
+	Patience time.Duration
+	// HandshakeSlots is a semaphore, shared by the loops, for the TLS handshakes
+	// that are computing. It keeps a flood of them from taking the loops' processors.
+	HandshakeSlots chan struct{}
+	// Descriptors counts down as the loops use them.
+	Descriptors *atomic.Int64
+}
+
+// Task is work for later in the turn.
+type Task interface {
+	Run()
+}
+
+// Defer has the loop run a task before it next waits.
+func (l *Loop) Defer(task Task) { l.deferred.queued = append(l.deferred.queued, task) }
+
 // New returns a loop that is ready to Run.
-func New() (*Loop, error) {
+func New(options Options) (*Loop, error) {
 	epoll, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
 	if err != nil {
 		return nil, fmt.Errorf("create epoll: %w", err)
 	}
-	l := &Loop{epoll: epoll, now: Clock()}
+	l := &Loop{epoll: epoll, now: Clock(), options: options, pipes: pipePool{descriptors: options.Descriptors}}
 	if l.mailbox.bell, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK); err == nil {
 		if _, err = l.Watch(l.mailbox.bell, unix.EPOLLIN|unix.EPOLLET, (*postman)(l)); err == nil {
 			return l, nil
@@ -81,7 +104,7 @@ func (l *Loop) Run() {
 			}
 		}
 		l.fireTimers()
-		l.woken.drain((*Conn).runWake)
+		l.deferred.drain(Task.Run)
 		l.dirty.drain((*Conn).runFlush)
 	}
 	l.close()
@@ -94,6 +117,9 @@ func (l *Loop) close() {
 	l.mailbox.Unlock()
 	(*postman)(l).Event(0)
 	l.EachConn((*Conn).Abort)
+	for _, p := range l.pipes.free {
+		p.close()
+	}
 	unix.Close(l.epoll)
 }
 
@@ -119,6 +145,7 @@ func (l *Loop) Watch(fd int, events uint32, watcher Watcher) (Watch, error) {
 	}
 	l.free = l.free[:len(l.free)-1]
 	l.slots[index].watcher = watcher
+	l.options.Descriptors.Add(-1)
 	return w, nil
 }
 
@@ -126,7 +153,11 @@ func (l *Loop) Watch(fd int, events uint32, watcher Watcher) (Watch, error) {
 func (l *Loop) Forget(w Watch) {
 	l.slots[w.index] = slot{generation: w.generation + 1}
 	l.free = append(l.free, w.index)
+	l.options.Descriptors.Add(1)
 }
+
+// ShortOfDescriptors reports that the loops have used all that they should.
+func (l *Loop) ShortOfDescriptors() bool { return l.options.Descriptors.Load() <= 0 }
 
 // Unwatch drops the registration of a descriptor that stays open.
 func (l *Loop) Unwatch(fd int, w Watch) {
@@ -172,17 +203,17 @@ func (p *postman) Event(uint32) {
 	}
 }
 
-// connQueue holds connections that are due some work in this turn.
-type connQueue struct{ queued, spare []*Conn }
+// workQueue holds what is due some work in this turn.
+type workQueue[T any] struct{ queued, spare []T }
 
 // drain leaves what is queued meanwhile for the next turn, so that no
 // connection can keep the loop to itself.
-func (q *connQueue) drain(run func(*Conn)) {
+func (q *workQueue[T]) drain(run func(T)) {
 	due := q.queued
 	q.queued = q.spare[:0]
-	for i, c := range due {
-		due[i] = nil
-		run(c)
+	for _, item := range due {
+		run(item)
 	}
+	clear(due)
 	q.spare = due
 }

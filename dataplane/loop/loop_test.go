@@ -3,6 +3,7 @@ package loop
 import (
 	"bytes"
 	"math/rand/v2"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -80,7 +81,7 @@ func TestBuffersThatShareAPoolKeepTheirOwnBytes(t *testing.T) {
 }
 
 func TestWhatWasPostedRunsAndLaterPostsAreRefused(t *testing.T) {
-	l, err := New()
+	l, err := New(Options{Descriptors: new(atomic.Int64)})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,10 @@
 package loop
 
-import "golang.org/x/sys/unix"
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
 
 const (
 	// fullAt is the amount of waiting output that makes a Conn Full.
@@ -16,34 +20,43 @@ func (c *Conn) Spare(n int) []byte { return c.out.Spare(&c.loop.Buffers, n) }
 // Commit queues what was appended to Spare.
 func (c *Conn) Commit(appended []byte) {
 	c.out.Commit(len(appended))
-	c.markDirty()
+	c.Flush()
 }
 
 // Write queues p. A failure shows later, through Ready and Broken.
 func (c *Conn) Write(p []byte) {
-	if len(p) >= writeThroughAt && !c.blocked {
+	if len(p) >= writeThroughAt && !c.blocked && c.pipe == nil {
 		p = c.transmit(p)
 	}
 	if len(p) > 0 {
 		c.out.Append(&c.loop.Buffers, p)
-		c.markDirty()
+		c.Flush()
 	}
 }
 
 // Full reports that output is piling up. Ready follows when it no longer is.
 func (c *Conn) Full() bool {
-	full := c.connecting || c.out.Len() >= fullAt
+	full := c.pipe != nil || c.Unsent() >= fullAt
 	c.wantsRoom = c.wantsRoom || full
 	return full
 }
 
 // Unsent is the amount of output that the kernel has not taken.
-func (c *Conn) Unsent() int { return c.out.Len() }
+func (c *Conn) Unsent() int {
+	n := c.out.Len()
+	if c.secure != nil {
+		n += c.secure.out.Len()
+	} else if c.pipe != nil {
+		n += c.pipe.size
+	}
+	return n
+}
 
 // Written is the amount of output that the kernel has taken.
 func (c *Conn) Written() int64 { return c.written }
 
-func (c *Conn) markDirty() {
+// Flush has the queued output written at the end of the turn.
+func (c *Conn) Flush() {
 	if !c.dirty && !c.blocked {
 		c.dirty = true
 		c.loop.dirty.queued = append(c.loop.dirty.queued, c)
@@ -55,46 +68,63 @@ func (c *Conn) runFlush() {
 	if c.closed || c.blocked {
 		return
 	}
-	if c.out.Len() > 0 {
+	before := c.written
+	if c.pipe == nil || c.drainPipe() {
 		c.transmit(nil)
 	}
 	if c.ending != open {
-		c.advanceEnding()
+		c.advanceEnding(c.written > before)
 	}
 }
 
 // transmit sends the queued output and then extra, and returns what is left of extra.
 func (c *Conn) transmit(extra []byte) []byte {
-	queued := c.out.Len()
-	n := c.send(extra)
-	c.out.Consume(&c.loop.Buffers, min(n, queued))
-	if c.wantsRoom && c.out.Len() < fullAt {
-		c.wantsRoom = false
-		c.Wake()
+	out := &c.out
+	if c.secure != nil {
+		c.encrypt(extra)
+		out, extra = &c.secure.out, nil
 	}
-	return extra[max(n-queued, 0):]
-}
-
-// send returns how many bytes are done with: on a broken socket, all of them.
-func (c *Conn) send(extra []byte) int {
-	size := c.out.Len() + len(extra)
-	if c.writeErr != 0 {
-		return size
-	}
-	if c.Meter != nil {
-		c.Meter.Sending(size)
-	}
-	var flags uintptr
+	queued, flags := out.Len(), uintptr(0)
 	if c.ending == closing || c.ending == lingering {
 		flags = unix.MSG_MORE // the FIN follows at once, and can share a segment
 	}
-	n, errno := send(c.fd, c.out.Bytes(), extra, flags)
-	switch errno {
-	case 0:
-		c.written += int64(n)
-		c.blocked = n < size
-		return n
-	case unix.EAGAIN:
+	n := c.send(out.Bytes(), extra, flags)
+	out.Consume(&c.loop.Buffers, min(n, queued))
+	c.announceRoom()
+	return extra[max(n-queued, 0):]
+}
+
+func (c *Conn) announceRoom() {
+	if c.wantsRoom && c.pipe == nil && c.Unsent() < fullAt {
+		c.wantsRoom = false
+		c.Wake()
+	}
+}
+
+// send returns how many bytes are done with: on a broken socket, all of them.
+func (c *Conn) send(first, second []byte, flags uintptr) int {
+	size := len(first) + len(second)
+	if size == 0 || c.writeErr != 0 {
+		return size
+	}
+	if c.Meter != nil {
+		if size = c.Meter.Sending(size); size == 0 {
+			return 0
+		}
+		first = first[:min(len(first), size)]
+		second = second[:size-len(first)]
+	}
+	n, errno := send(c.fd, first, second, flags)
+	if errno != 0 {
+		return c.failWrite(errno, size)
+	}
+	c.written += int64(n)
+	c.blocked = n < size
+	return n
+}
+
+func (c *Conn) failWrite(errno syscall.Errno, size int) (dropped int) {
+	if errno == unix.EAGAIN {
 		c.blocked = true
 		return 0
 	}

@@ -10,6 +10,8 @@ type Failure struct {
 	Status int
 	Reason string
 	Cause  Cause
+	// Cancelled says that the other end reset its stream on purpose.
+	Cancelled bool
 }
 
 // Failed tells a Failure from the zero value.
@@ -34,6 +36,15 @@ const StatusClientGone = 499
 
 // The ways in which a connection to a backend fails to be made.
 var (
-	ConnectFailed   = Failure{http.StatusBadGateway, "cannot connect to the backend", Unreachable}
-	ConnectTimedOut = Failure{http.StatusGatewayTimeout, "backend connect timeout exceeded", Unreachable}
+	ConnectFailed   = Failure{Status: http.StatusBadGateway, Reason: "cannot connect to the backend", Cause: Unreachable}
+	HandshakeFailed = Failure{Status: http.StatusBadGateway, Reason: "the handshake with the backend failed", Cause: Unreachable}
+	ConnectTimedOut = Failure{Status: http.StatusGatewayTimeout, Reason: "backend connect timeout exceeded", Cause: Unreachable}
 )
+
+// ClientGone is the Failure for a client that has left.
+var ClientGone = Failure{Status: StatusClientGone, Cause: ByDownstream}
+
+// NoResponse is the Failure for a backend that closed before it answered.
+func NoResponse(cause Cause) Failure {
+	return Failure{Status: http.StatusBadGateway, Reason: "the backend closed the connection without a response", Cause: cause}
+}

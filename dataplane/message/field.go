@@ -1,5 +1,7 @@
 package message
 
+import "strings"
+
 // Kind classifies a field by what the proxy must do with it.
 type Kind uint8
 
@@ -31,6 +33,22 @@ type Field struct {
 
 // Is reports whether the field has the given name, in any case.
 func (f *Field) Is(name string) bool { return EqualFold(f.Name, name) }
+
+// FieldsSize is the length of the fields as HTTP/1.1 lines.
+func FieldsSize(fields []Field) (size int) {
+	for i := range fields {
+		size += len(fields[i].Name) + len(fields[i].Value) + len(": \r\n")
+	}
+	return size
+}
+
+// CloneFields copies fields that must outlive their Head.
+func CloneFields(fields []Field) (clones []Field) {
+	for _, field := range fields {
+		clones = append(clones, Field{strings.Clone(field.Name), strings.Clone(field.Value), field.Kind})
+	}
+	return clones
+}
 
 type knownField struct {
 	name string
@@ -65,7 +83,7 @@ func KindOf(name string) Kind {
 	if name == "" {
 		return EndToEnd
 	}
-	first := lower(name[0])
+	first := Lower(name[0])
 	if first == 'x' {
 		if isSpelling(name, "x-real-ip") || isSpelling(name[:min(len(name), len(forwardedPrefix))], forwardedPrefix) {
 			return Identity
@@ -90,7 +108,7 @@ func isSpelling(name, want string) bool {
 		return false
 	}
 	for i := range len(name) {
-		if c := lower(name[i]); c != want[i] && (c != '_' || want[i] != '-') {
+		if c := Lower(name[i]); c != want[i] && (c != '_' || want[i] != '-') {
 			return false
 		}
 	}
@@ -104,14 +122,15 @@ func EqualFold(a, b string) bool {
 		return false
 	}
 	for i := range len(a) {
-		if a[i] != b[i] && lower(a[i]) != lower(b[i]) {
+		if a[i] != b[i] && Lower(a[i]) != Lower(b[i]) {
 			return false
 		}
 	}
 	return true
 }
 
-func lower(c byte) byte {
+// Lower returns an ASCII letter in lower case, and any other byte as it is.
+func Lower(c byte) byte {
 	if c-'A' < 26 {
 		return c | 0x20
 	}

@@ -3,6 +3,7 @@
 package message
 
 import (
+	"iter"
 	"net/http"
 	"slices"
 	"strconv"
@@ -38,6 +39,7 @@ type Head struct {
 	End             bool  // no body follows
 	Upgrade         bool  // offers or accepts WebSocket
 	AcceptsTrailers bool  // TE: trailers
+	MayTrail        bool  // trailers may follow even a body of known length
 
 	text []byte
 }
@@ -74,6 +76,18 @@ func (h *Head) Join(parts ...string) string {
 	return h.textFrom(start)
 }
 
+// JoinList makes a comma-separated list in the Head's storage.
+func (h *Head) JoinList(items iter.Seq[string]) string {
+	start := len(h.text)
+	for item := range items {
+		if len(h.text) > start {
+			h.text = append(h.text, ", "...)
+		}
+		h.text = append(h.text, item...)
+	}
+	return h.textFrom(start)
+}
+
 // Decimal formats n in the Head's storage.
 func (h *Head) Decimal(n int) string {
 	start := len(h.text)
@@ -90,6 +104,31 @@ func (h *Head) textFrom(start int) string {
 // Add appends a field.
 func (h *Head) Add(name, value string, kind Kind) {
 	h.Fields = append(h.Fields, Field{name, value, kind})
+}
+
+// Value returns the first value of an end-to-end field, or "".
+func (h *Head) Value(name string) string {
+	for i := range h.Fields {
+		if field := &h.Fields[i]; field.Is(name) && field.Kind == EndToEnd {
+			return field.Value
+		}
+	}
+	return ""
+}
+
+// Size is the length of the head's text, with four bytes of syntax for each field.
+func (h *Head) Size() int {
+	return len(h.Method) + len(h.Path) + len(h.Query) + len(h.Host) + len(h.Reason) + FieldsSize(h.Fields)
+}
+
+// CopyRequest makes h a copy of a request that does not depend on it.
+func (h *Head) CopyRequest(from *Head) {
+	h.Reset()
+	h.Method, h.Path, h.Query, h.Host = h.Join(from.Method), h.Join(from.Path), h.Join(from.Query), h.Join(from.Host)
+	h.Length, h.End, h.AcceptsTrailers, h.MayTrail = from.Length, from.End, from.AcceptsTrailers, from.MayTrail
+	for _, field := range from.Fields {
+		h.Add(h.Join(field.Name), h.Join(field.Value), field.Kind)
+	}
 }
 
 // Remove drops every field of that name.

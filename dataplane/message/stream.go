@@ -1,6 +1,11 @@
 package message
 
-import "net/netip"
+import (
+	"crypto/x509"
+	"net/netip"
+
+	"sluice.dev/sluice/dataplane/loop"
+)
 
 // Stream is one end of a link that carries a request one way and its response
 // the other. An HTTP/1.1 connection, an HTTP/2 stream and each face of the
@@ -38,17 +43,30 @@ type Stream interface {
 	Reset(Failure)
 }
 
+// Splicer is a Stream whose body can pass from socket to socket in the kernel.
+type Splicer interface {
+	// TakesPipes says whether WritePipe may be called just now, if not Full.
+	TakesPipes() bool
+	// WritePipe is WriteBody for bytes in a pipe, which it takes over.
+	WritePipe(*loop.Pipe)
+}
+
 // Handler serves the requests that a downstream codec reads.
 type Handler interface {
 	// Open links a new exchange to downstream and returns the exchange's end.
 	Open(downstream Stream, client *Client) Stream
 	// Refuse writes the whole response to a request that cannot be served.
 	Refuse(downstream Stream, failure Failure)
+	// Disconnected is called once for each connection, when it has closed.
+	Disconnected()
 }
 
 // Client describes a downstream connection.
 type Client struct {
 	Local  netip.AddrPort
 	IP     string // the peer's address, as text for forwarded fields
-	Scheme string
+	Scheme string // empty for a connection that is not HTTP
+
+	ServerName string         // from SNI, in the form that hosts are matched in
+	VerifiedBy *x509.CertPool // the CAs that the client's certificate had to satisfy, if any
 }

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"net/http"
+	"strings"
 	"time"
 
 	"sluice.dev/sluice/dataplane/message"
@@ -10,6 +11,7 @@ import (
 // The answers that the exchange makes itself.
 var (
 	noRule          = message.Failure{Status: http.StatusNotFound, Reason: "no route matches the request"}
+	misdirected     = message.Failure{Status: http.StatusMisdirectedRequest, Reason: "this connection was made for another host"}
 	invalidRule     = message.Failure{Status: http.StatusInternalServerError, Reason: "the route's rule is invalid"}
 	noBackend       = message.Failure{Status: http.StatusInternalServerError, Reason: "the route has no backend with any weight"}
 	invalidBackend  = message.Failure{Status: http.StatusInternalServerError, Reason: "the route's backend is invalid"}
@@ -43,7 +45,9 @@ func (a *answerer) head(status int) *message.Head {
 // send writes the response, with reason as its body unless that is empty.
 func (a *answerer) send(downstream message.Stream, h *message.Head, reason string) {
 	if reason == "" {
-		h.Length, h.End = 0, true
+		if h.End = true; h.Status != http.StatusNoContent {
+			h.Length = 0
+		}
 		downstream.WriteHead(h)
 		return
 	}
@@ -54,4 +58,26 @@ func (a *answerer) send(downstream message.Stream, h *message.Head, reason strin
 	downstream.WriteHead(h)
 	downstream.WriteBody(a.body)
 	downstream.WriteEnd(nil)
+}
+
+func isGRPC(request *message.Head) bool {
+	return strings.HasPrefix(request.Value("content-type"), "application/grpc")
+}
+
+// sendGRPC writes a failure as gRPC has it: a 200 whose head holds the status.
+func (*answerer) sendGRPC(downstream message.Stream, h *message.Head, reason string) {
+	const deadlineExceeded, unimplemented, unavailable = "4", "12", "14"
+	code := unavailable
+	switch h.Status {
+	case http.StatusNotFound:
+		code = unimplemented
+	case http.StatusRequestTimeout, http.StatusGatewayTimeout:
+		code = deadlineExceeded
+	}
+	h.Status, h.End = http.StatusOK, true
+	h.Remove("Content-Type")
+	h.Add("Content-Type", "application/grpc", message.EndToEnd)
+	h.Add("Grpc-Status", code, message.EndToEnd)
+	h.Add("Grpc-Message", reason, message.EndToEnd)
+	downstream.WriteHead(h)
 }

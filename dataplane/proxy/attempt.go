@@ -1,44 +1,79 @@
 package proxy
 
 import (
-	"strings"
+	"slices"
 
-	"sluice.dev/sluice/dataplane/loop"
+	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/message"
 	"sluice.dev/sluice/dataplane/upstream"
 )
 
 const (
-	// maxAttempts and maxConnectTimeouts bound the search for a reachable endpoint.
-	maxAttempts        = 32
+	// maxUnreachable and maxConnectTimeouts bound the search for a reachable endpoint.
+	maxUnreachable     = 32
 	maxConnectTimeouts = 3
-	// maxReplay is how much of a request's body is kept for another attempt.
-	maxReplay = 64 << 10
+	// maxUnsent bounds the attempts that a backend turns away unread.
+	maxUnsent = 8
 )
 
-// attempt sends the request, as far as it has come, to one endpoint. A retry takes
-// a new connection, as the rest of the pool may be stale too.
-func (x *exchange) attempt(retry bool) {
+// attempts counts the failed ones of an exchange, by kind.
+type attempts struct{ unreachable, unsent, maybeSent, retries int }
+
+// attempt sends the request to one endpoint. A later one takes a new connection,
+// as the rest of the pool may be stale too.
+func (x *exchange) attempt() {
 	p, now := x.proxy, x.proxy.loop.Now()
-	x.attempts++
 	x.attemptBegan, x.lastActive = now, now
-	x.endpoint = x.service.Acquire(now)
-	// A server may splice a body or a tunnel, and would not see redirected bytes.
-	need := upstream.Need{Fresh: retry, Plain: !x.request.End || x.request.Upgrade || p.bulky.has(x.rule)}
-	var failure message.Failure
-	if x.upstream, failure = p.dialer.Open(x.endpoint, need, (*responseSide)(x)); failure.Failed() {
+	first := x.failed == attempts{}
+	if x.pinned != nil && len(x.tried) == 0 {
+		x.endpoint = x.service.AcquireOnly(x.pinned)
+	} else {
+		x.endpoint = x.service.Acquire(now, x.tried)
+	}
+	x.setTimer()
+	stream, failure := p.dialer.Open(x.endpoint, x.need(x.failed.unsent+x.failed.maybeSent > 0), (*responseSide)(x))
+	if failure.Failed() {
 		x.attemptFailed(failure)
 		return
 	}
-	x.setTimer()
-	x.upstream.WriteHead(x.request)
-	if !x.request.End {
-		x.upstream.WriteBody(x.replay.body.Bytes())
-		if x.requestEnded {
-			x.upstream.WriteEnd(x.replay.trailers)
-		} else if retry {
-			x.downstream.Resume() // it may be waiting on the connection that failed
-		}
+	x.send(stream, !first)
+}
+
+func (x *exchange) need(fresh bool) upstream.Need {
+	need := upstream.Need{Fresh: fresh}
+	source := x.service.Config()
+	if need.Raw = x.client.Scheme == ""; source.TLS != nil && (!need.Raw || x.terminated) {
+		need.TLS, need.Certificate = source.TLS, x.port.BackendCertificate
+	}
+	switch need.Version = source.Version; {
+	case x.request.Upgrade || need.Raw:
+		need.Version = config.HTTP1
+	case x.rule.GRPC:
+		need.Version = config.HTTP2
+	case need.Version == config.AnyVersion && need.TLS == nil:
+		need.Version = config.HTTP1
+	}
+	// An HTTP/1.1 server may splice a body or a tunnel, and would not see redirected bytes.
+	spliceable := need.Version == config.HTTP1 && (!x.request.End || x.request.Upgrade)
+	need.Plain = spliceable || x.request.Length >= bulkyBody || x.proxy.bulky.has(x.rule)
+	return need
+}
+
+// send gives an upstream the request, as far as it has come. resume is for a
+// downstream that may have been told to wait by another.
+func (x *exchange) send(stream message.Stream, resume bool) {
+	x.upstream = stream
+	stream.WriteHead(x.request)
+	if x.request.End {
+		return
+	}
+	for i := range x.replay.body.Pieces() {
+		stream.WriteBody(x.replay.body.Piece(i))
+	}
+	if x.requestEnded {
+		stream.WriteEnd(x.replay.trailers)
+	} else if resume {
+		x.downstream.Resume()
 	}
 }
 
@@ -51,62 +86,65 @@ func (x *exchange) endAttempt() {
 
 // attemptFailed follows the end of the upstream link.
 func (x *exchange) attemptFailed(failure message.Failure) {
-	stale := failure.Cause == message.StaleUnsent || failure.Cause == message.StaleMaybeSent
-	if x.status == 0 && !stale && failure.Cause != message.ByGateway {
-		x.endpoint.Failed(x.proxy.loop.Now(), failure.Cause == message.Unreachable)
+	switch now := x.proxy.loop.Now(); {
+	case failure.Cause == message.Unreachable:
+		x.endpoint.Unreachable(now, now-x.attemptBegan)
+		x.tried = append(x.tried, x.endpoint)
+	case failure.Cause == message.ByUpstream && !failure.Cancelled && x.answerable():
+		x.endpoint.Failed(now)
+		x.tried = append(x.tried, x.endpoint)
 	}
 	x.endAttempt()
-	if !x.mayRetry(failure.Cause) {
+	switch {
+	case x.replay.lost:
 		x.fail(failure)
-		return
+	case x.isSafeToRepeat(failure.Cause):
+		x.attempt()
+	case failure.Cause == message.ByGateway || !x.retry():
+		x.fail(failure)
 	}
-	if stale {
-		x.attempts-- // says nothing of the endpoint, and a fresh connection cannot be stale
-	}
-	x.attempt(true)
 }
 
-// mayRetry allows only what cannot make a backend act twice on one request.
-func (x *exchange) mayRetry(cause message.Cause) bool {
-	if x.replay.lost {
-		return false
-	}
+// isSafeToRepeat allows only what cannot make a backend act twice on one request,
+// and counts it.
+func (x *exchange) isSafeToRepeat(cause message.Cause) bool {
 	switch cause {
 	case message.Unreachable:
-		return x.attempts < min(x.service.Size(), maxAttempts) &&
+		x.failed.unreachable++
+		return x.failed.unreachable < min(x.service.Size(), maxUnreachable) &&
 			x.proxy.loop.Now()-x.began < maxConnectTimeouts*x.proxy.limits.ConnectTimeout
 	case message.StaleUnsent:
-		return true
+		x.failed.unsent++
+		return x.failed.unsent < maxUnsent
 	case message.StaleMaybeSent:
-		return x.request.Idempotent()
+		x.failed.maybeSent++
+		return x.failed.maybeSent == 1 && x.request.Idempotent()
 	}
 	return false
 }
 
-// replay is the part of a request's body that has been passed upstream.
-type replay struct {
-	body     loop.Buffer
-	trailers []message.Field
-	lost     bool // the request cannot be sent again
+// mayRetry reports whether the rule's own policy allows another attempt.
+func (x *exchange) mayRetry() bool {
+	return x.rule.Retry != nil && x.failed.retries < x.rule.Retry.Attempts && !x.replay.lost
 }
 
-func (r *replay) record(pool *loop.Pool, p []byte) {
-	if r.body.Len()+len(p) > maxReplay {
-		r.release(pool)
-	}
-	if !r.lost {
-		r.body.Append(pool, p)
-	}
+func (x *exchange) retriesStatus(status int) bool {
+	return x.mayRetry() && slices.Contains(x.rule.Retry.Codes, status)
 }
 
-func (r *replay) recordTrailers(trailers []message.Field) {
-	for i := 0; i < len(trailers) && !r.lost; i++ {
-		r.trailers = append(r.trailers, message.Field{Name: strings.Clone(trailers[i].Name), Value: strings.Clone(trailers[i].Value)})
+// retry makes another attempt after the rule's backoff, if it may, and ends any
+// that is going on.
+func (x *exchange) retry() bool {
+	if !x.mayRetry() {
+		return false
 	}
-}
-
-func (r *replay) release(pool *loop.Pool) {
-	if r.lost = true; r.body.Len() > 0 {
-		r.body.Release(pool)
+	if x.upstream != nil {
+		x.upstream.Reset(message.Failure{})
+		x.tried = append(x.tried, x.endpoint)
 	}
+	x.endAttempt()
+	x.failed.retries++
+	x.upstream, x.retryAt = upstream.Pending{}, x.proxy.loop.Now()+x.rule.Retry.Backoff
+	x.setTimer()
+	return true
 }

@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"net/http"
 	"time"
 
 	"sluice.dev/sluice/dataplane/config"
@@ -11,11 +10,13 @@ import (
 	"sluice.dev/sluice/dataplane/upstream"
 )
 
-// exchange is one request and its response. The downstream codec knows it as a
-// requestSide and the upstream codec as a responseSide.
+// exchange is one request and its response, or one connection of a TCP or TLS
+// route. The downstream codec knows it as a requestSide and the upstream codec as a
+// responseSide.
 type exchange struct {
-	proxy *Proxy
-	timer loop.Timer
+	proxy  *Proxy
+	timer  loop.Timer
+	replay replay
 	progress
 }
 
@@ -25,92 +26,65 @@ type progress struct {
 	client     *message.Client
 	request    *message.Head
 
+	port    *config.Port
 	rule    *config.Rule
 	backend *config.Backend
 	service *upstream.Service
+	pinned  *upstream.Endpoint // by the request's session
+	origin  string             // as the client sent it, for CORS
+	mirrors []*mirror
 
-	// Set during an attempt.
+	// Set during an attempt. During a backoff, upstream alone is.
 	endpoint *upstream.Endpoint
 	upstream message.Stream
+	failed   attempts
+	tried    []*upstream.Endpoint // and found wanting
 
-	attempts int
-	replay   replay
-
-	began, attemptBegan, lastActive time.Duration
+	began, attemptBegan, lastActive, retryAt time.Duration
 
 	status        int // once the final response has begun
 	responseBytes int64
+	bodyInvited   bool // a 100 or some of the body has passed
 	requestEnded  bool
 	responseEnded bool
 	tunnel        bool
+	terminated    bool // a stream that came to us under TLS
+	uncounted     bool // not a client's request
 }
 
-// route takes a new request as far as a backend or an answer.
-func (x *exchange) route() {
-	routing := x.proxy.routing.Load()
-	filter.Identify(x.request, x.client)
-	if x.request.Path == "*" { // asks about the server itself, which is us
-		x.answer(x.proxy.answers.head(http.StatusOK), "")
-		return
+func (p *Proxy) newExchange(downstream message.Stream, client *message.Client) *exchange {
+	x := p.exchanges.Get()
+	if x == nil {
+		x = &exchange{proxy: p}
+		x.timer.Init(p.loop, x)
 	}
-	if port := routing.Port(x.client.Local); port != nil {
-		x.rule = x.proxy.match(port, x.request)
-	}
-	switch {
-	case x.rule == nil:
-		x.fail(noRule)
-	case x.rule.Invalid:
-		x.fail(invalidRule)
-	case !x.applyFilters(&x.rule.Filters):
-	default:
-		x.routeToBackend(routing.services)
-	}
-}
-
-func (x *exchange) routeToBackend(services upstream.Services) {
-	if x.backend = x.proxy.pickBackend(x.rule.Backends); x.backend == nil {
-		x.fail(noBackend)
-		return
-	}
-	switch x.service = services[x.backend.Service]; {
-	case x.service == nil:
-		x.fail(invalidBackend)
-	case !x.applyFilters(&x.backend.Filters):
-	case x.service.Size() == 0:
-		x.fail(noEndpoint)
-	default:
-		x.attempt(false)
-	}
-}
-
-// applyFilters reports whether the request goes on.
-func (x *exchange) applyFilters(filters *config.Filters) bool {
-	if filters.Redirect == nil {
-		filter.Request(x.request, filters)
-		return true
-	}
-	h := x.proxy.answers.head(filters.Redirect.Status)
-	h.Add("Location", filter.Location(x.request, filters.Redirect, x.client), message.EndToEnd)
-	x.answer(h, "")
-	return false
+	x.downstream, x.client, x.replay.lost = downstream, client, false
+	return x
 }
 
 // filterResponse runs the filters in the same order as for the request, so that
 // a backend's own win.
 func (x *exchange) filterResponse(h *message.Head) {
 	if x.rule != nil {
-		filter.Response(h, &x.rule.Filters)
+		filter.Response(h, &x.rule.Filters, x.origin)
 	}
 	if x.backend != nil {
-		filter.Response(h, &x.backend.Filters)
+		filter.Response(h, &x.backend.Filters, x.origin)
 	}
 }
+
+// answerable reports that the client has had no final response, and could read one.
+func (x *exchange) answerable() bool { return x.status == 0 && x.client.Scheme != "" }
 
 // answer ends the exchange with a response of our own.
 func (x *exchange) answer(h *message.Head, reason string) {
 	x.status = h.Status
 	x.filterResponse(h)
-	x.proxy.answers.send(x.downstream, h, reason)
+	if reason != "" && isGRPC(x.request) {
+		x.proxy.answers.sendGRPC(x.downstream, h, reason)
+	} else {
+		x.proxy.answers.send(x.downstream, h, reason)
+	}
 	if !x.requestEnded {
 		x.downstream.Reset(message.Failure{})
 	}
@@ -122,7 +96,7 @@ func (x *exchange) fail(failure message.Failure) {
 	if x.upstream != nil {
 		x.upstream.Reset(failure)
 	}
-	if x.status == 0 {
+	if x.answerable() {
 		x.answer(x.proxy.answers.head(failure.Status), failure.Reason)
 		return
 	}
@@ -139,15 +113,18 @@ func (x *exchange) finishIfDone() {
 // finish recycles an exchange whose links are both over.
 func (x *exchange) finish() {
 	p := x.proxy
-	if x.status != 0 {
+	if x.status != 0 && !x.uncounted {
 		p.Requests[x.status].Add(1)
 	}
 	if x.endpoint != nil && !x.tunnel && p.dialer.Prover != nil {
 		p.bulky.observe(x.rule, x.responseBytes)
 	}
+	for _, m := range x.mirrors {
+		m.originalEnded()
+	}
 	x.endAttempt()
 	x.replay.release(&p.loop.Buffers)
-	x.progress = progress{}
+	x.progress, x.replay.trailers = progress{}, nil
 	if x.timer.Clear(); !p.exchanges.Put(x) {
 		x.timer.Release()
 	}

@@ -1,6 +1,12 @@
 package proxy
 
-import "sluice.dev/sluice/dataplane/message"
+import (
+	"net/http"
+
+	"sluice.dev/sluice/dataplane/link"
+	"sluice.dev/sluice/dataplane/loop"
+	"sluice.dev/sluice/dataplane/message"
+)
 
 // requestSide is the message.Stream that the downstream codec writes to.
 type requestSide exchange
@@ -11,15 +17,36 @@ func (s *requestSide) WriteHead(h *message.Head) {
 }
 
 func (s *requestSide) WriteBody(p []byte) {
-	s.lastActive = s.proxy.loop.Now()
+	s.lastActive, s.bodyInvited = s.proxy.loop.Now(), true
 	s.replay.record(&s.proxy.loop.Buffers, p)
 	s.upstream.WriteBody(p)
+	for _, m := range s.mirrors {
+		m.copyBody(p)
+	}
+}
+
+// TakesPipes waits until we no longer need to see the bytes.
+func (s *requestSide) TakesPipes() bool {
+	return s.replay.lost && len(s.mirrors) == 0 && takesPipes(s.upstream)
+}
+
+func (s *requestSide) WritePipe(p *loop.Pipe) {
+	s.lastActive = s.proxy.loop.Now()
+	s.upstream.(message.Splicer).WritePipe(p)
+}
+
+func takesPipes(stream message.Stream) bool {
+	splicer, ok := stream.(message.Splicer)
+	return ok && splicer.TakesPipes()
 }
 
 func (s *requestSide) WriteEnd(trailers []message.Field) {
 	s.lastActive, s.requestEnded = s.proxy.loop.Now(), true
 	s.replay.recordTrailers(trailers)
 	s.upstream.WriteEnd(trailers)
+	for _, m := range s.mirrors {
+		m.copyEnd(trailers)
+	}
 	(*exchange)(s).finishIfDone()
 }
 
@@ -32,39 +59,68 @@ func (s *requestSide) Resume() {
 
 func (s *requestSide) Reset(failure message.Failure) {
 	s.upstream.Reset(failure)
-	// For any other failure the codec asks for a refusal, which is counted then.
+	// For any other failure an HTTP/1.1 codec asks for a refusal, which is counted then.
 	if s.status == 0 && failure.Status == message.StatusClientGone {
 		s.status = failure.Status
 	}
 	(*exchange)(s).finish()
 }
 
-// responseSide is the message.Stream that the upstream codec writes to.
+// responseSide is the upstream.Caller that the upstream codec writes to.
 type responseSide exchange
+
+func (s *responseSide) Connected(stream message.Stream) {
+	x := (*exchange)(s)
+	x.send(stream, true)
+	if _, raw := stream.(*link.Raw); raw {
+		x.endpoint.Succeeded()
+		x.openTunnel()
+	}
+}
 
 func (s *responseSide) WriteHead(h *message.Head) {
 	x := (*exchange)(s)
 	x.lastActive = x.proxy.loop.Now()
-	x.replay.release(&x.proxy.loop.Buffers)
 	if h.Interim() {
+		x.bodyInvited = x.bodyInvited || h.Status == http.StatusContinue
 		x.downstream.WriteHead(h)
 		return
 	}
 	x.endpoint.Succeeded()
+	if x.retriesStatus(h.Status) {
+		x.retry()
+		return
+	}
+	x.replay.release(&x.proxy.loop.Buffers)
 	x.status, x.responseEnded = h.Status, h.End
 	if h.Upgrade {
-		x.tunnel, x.requestEnded = true, false
-		x.setTimer()
+		x.requestEnded = false
+		x.openTunnel()
 	}
 	x.filterResponse(h)
+	x.keepSession(h)
 	x.downstream.WriteHead(h)
 	x.finishIfDone()
+}
+
+func (x *exchange) openTunnel() {
+	x.tunnel = true
+	x.replay.release(&x.proxy.loop.Buffers)
+	x.setTimer()
 }
 
 func (s *responseSide) WriteBody(p []byte) {
 	s.lastActive = s.proxy.loop.Now()
 	s.responseBytes += int64(len(p))
 	s.downstream.WriteBody(p)
+}
+
+func (s *responseSide) TakesPipes() bool { return takesPipes(s.downstream) }
+
+func (s *responseSide) WritePipe(p *loop.Pipe) {
+	s.lastActive = s.proxy.loop.Now()
+	s.responseBytes += int64(p.Len())
+	s.downstream.(message.Splicer).WritePipe(p)
 }
 
 func (s *responseSide) WriteEnd(trailers []message.Field) {

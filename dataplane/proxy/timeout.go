@@ -1,29 +1,33 @@
 package proxy
 
 import (
+	"slices"
 	"time"
 
 	"sluice.dev/sluice/dataplane/message"
 )
 
-// deadline returns when the exchange runs out of time and why, or zero for never.
-// Activity only moves it later, so the timer is not touched until it fires.
+// deadline returns when the exchange next has to act and why, or zero for never.
+// The reason is nil for the end of a backoff. Activity only moves the deadline
+// later, so the timer is not touched until it fires.
 func (x *exchange) deadline() (time.Duration, *message.Failure) {
 	timeouts := &x.rule.Timeouts
+	var deadline time.Duration
+	var why *message.Failure
 	switch {
 	case x.tunnel:
 		return x.lastActive + x.proxy.limits.TunnelTimeout, &backendSilent
+	case x.endpoint == nil:
+		deadline = x.retryAt
 	case !timeouts.Set:
 		return x.lastActive + x.proxy.limits.SilenceTimeout, &backendSilent
+	case timeouts.BackendRequest > 0:
+		deadline, why = x.attemptBegan+timeouts.BackendRequest, &backendTimedOut
 	}
-	request, backend := x.began+timeouts.Request, x.attemptBegan+timeouts.BackendRequest
-	switch {
-	case timeouts.BackendRequest > 0 && (timeouts.Request == 0 || backend < request):
-		return backend, &backendTimedOut
-	case timeouts.Request > 0:
+	if request := x.began + timeouts.Request; timeouts.Request > 0 && (deadline == 0 || request <= deadline) {
 		return request, &requestTimedOut
 	}
-	return 0, nil
+	return deadline, why
 }
 
 func (x *exchange) setTimer() {
@@ -33,16 +37,26 @@ func (x *exchange) setTimer() {
 
 // Expire implements loop.Expirer.
 func (x *exchange) Expire() {
-	now := x.proxy.loop.Now()
-	deadline, failure := x.deadline()
-	if deadline > now {
+	switch deadline, why := x.deadline(); {
+	case deadline > x.proxy.loop.Now():
 		x.timer.At(deadline)
-		return
+	case why == nil:
+		x.attempt()
+	default:
+		x.timeOut(why)
 	}
-	if awaitsClient := !x.requestEnded && !x.upstream.Full(); awaitsClient && failure == &backendSilent {
-		failure = &clientSilent
-	} else if !awaitsClient && x.status == 0 {
-		x.endpoint.Failed(now, false)
+}
+
+func (x *exchange) timeOut(why *message.Failure) {
+	awaitsContinue := !x.bodyInvited && slices.ContainsFunc(x.request.Fields, func(f message.Field) bool { return f.Kind == message.Expect })
+	awaitsClient := !x.requestEnded && !awaitsContinue && !x.upstream.Full()
+	if awaitsClient && why == &backendSilent {
+		why = &clientSilent
 	}
-	x.fail(*failure)
+	if !awaitsClient && x.answerable() && x.endpoint != nil {
+		x.endpoint.Failed(x.proxy.loop.Now())
+	}
+	if why != &backendTimedOut || !x.retry() {
+		x.fail(*why)
+	}
 }

@@ -33,9 +33,11 @@ func Accept(listener int) (fd int, local, remote netip.AddrPort, errno syscall.E
 // rawAddress is a sockaddr_in or a sockaddr_in6.
 type rawAddress [unix.SizeofSockaddrInet6]byte
 
+func (a *rawAddress) is4() bool { return binary.NativeEndian.Uint16(a[:]) == unix.AF_INET }
+
 func (a *rawAddress) addrPort() netip.AddrPort {
 	port := binary.BigEndian.Uint16(a[2:])
-	if binary.NativeEndian.Uint16(a[:]) == unix.AF_INET {
+	if a.is4() {
 		return netip.AddrPortFrom(netip.AddrFrom4([4]byte(a[4:])), port)
 	}
 	return netip.AddrPortFrom(netip.AddrFrom16([16]byte(a[8:])).Unmap(), port)

@@ -1,4 +1,4 @@
-// Package socket makes the engine's non-blocking TCP sockets.
+// Package socket makes the engine's non-blocking sockets.
 package socket
 
 import (
@@ -8,33 +8,51 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// options are set on every socket; accepted ones inherit them. Keep-alive finds
-// peers that vanished, and refreshes connection tracking for a connection on
+type option struct{ level, name, value int }
+
+var dualStack = option{unix.IPPROTO_IPV6, unix.IPV6_V6ONLY, 0}
+
+// streamOptions are set on every TCP socket; accepted ones inherit them. Keep-alive
+// finds peers that vanished, and refreshes connection tracking for a connection on
 // the fast path, which sends no packets of its own.
-var options = [...]struct{ level, name, value int }{
+var streamOptions = []option{
 	{unix.IPPROTO_TCP, unix.TCP_NODELAY, 1},
 	{unix.IPPROTO_TCP, unix.TCP_KEEPIDLE, 60},
 	{unix.SOL_SOCKET, unix.SO_KEEPALIVE, 1},
 }
 
-// New returns a socket for the family of ip. It is never MPTCP, which a sockmap
+func set(fd int, options ...option) error {
+	for _, o := range options {
+		if err := unix.SetsockoptInt(fd, o.level, o.name, o.value); err != nil {
+			return os.NewSyscallError("setsockopt", err)
+		}
+	}
+	return nil
+}
+
+func closeIfFailed(fd int, err error) (int, error) {
+	if err != nil {
+		unix.Close(fd)
+		return -1, err
+	}
+	return fd, nil
+}
+
+func familyOf(ip netip.Addr) int {
+	if ip.Is4() {
+		return unix.AF_INET
+	}
+	return unix.AF_INET6
+}
+
+// New returns a TCP socket for the family of ip. It is never MPTCP, which a sockmap
 // cannot hold.
 func New(ip netip.Addr) (int, error) {
-	family := unix.AF_INET6
-	if ip.Is4() {
-		family = unix.AF_INET
-	}
-	fd, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, unix.IPPROTO_TCP)
+	fd, err := unix.Socket(familyOf(ip), unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, unix.IPPROTO_TCP)
 	if err != nil {
 		return -1, os.NewSyscallError("socket", err)
 	}
-	for _, o := range options {
-		if err := unix.SetsockoptInt(fd, o.level, o.name, o.value); err != nil {
-			unix.Close(fd)
-			return -1, os.NewSyscallError("setsockopt", err)
-		}
-	}
-	return fd, nil
+	return closeIfFailed(fd, set(fd, streamOptions...))
 }
 
 // Connect starts to connect fd.
@@ -45,28 +63,24 @@ func Connect(fd int, address netip.AddrPort) error {
 	return nil
 }
 
-// Listen returns a listening socket. One on "::" takes IPv4 too.
+// Listen returns a listening TCP socket. One on "::" takes IPv4 too.
 func Listen(address netip.AddrPort) (int, error) {
 	fd, err := New(address.Addr())
 	if err != nil {
 		return -1, err
 	}
-	if err = bindAndListen(fd, address); err != nil {
-		unix.Close(fd)
-		return -1, err
-	}
-	return fd, nil
+	return closeIfFailed(fd, bindAndListen(fd, address))
 }
 
 // bindAndListen leaves SO_REUSEPORT off: with it, we could end up sharing a port
 // with another process.
 func bindAndListen(fd int, address netip.AddrPort) error {
-	err := unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
-	if err == nil && address.Addr().Is6() {
-		err = unix.SetsockoptInt(fd, unix.IPPROTO_IPV6, unix.IPV6_V6ONLY, 0)
+	wanted := []option{{unix.SOL_SOCKET, unix.SO_REUSEADDR, 1}}
+	if address.Addr().Is6() {
+		wanted = append(wanted, dualStack)
 	}
-	if err != nil {
-		return os.NewSyscallError("setsockopt", err)
+	if err := set(fd, wanted...); err != nil {
+		return err
 	}
 	if err := unix.Bind(fd, toSockaddr(address)); err != nil {
 		return os.NewSyscallError("bind", err)

@@ -7,6 +7,8 @@
 package upstream
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"net/netip"
 
 	"sluice.dev/sluice/dataplane/config"
@@ -26,6 +28,11 @@ type Catalog struct {
 type endpointKey struct {
 	address netip.AddrPort
 	uid     string
+}
+
+func (k endpointKey) digest() string {
+	sum := sha256.Sum256([]byte(k.address.String() + " " + k.uid))
+	return hex.EncodeToString(sum[:10])
 }
 
 // NewCatalog returns an empty catalog for that many loops.
@@ -58,7 +65,7 @@ func (c *Catalog) newService(source *config.Service) *Service {
 		key := endpointKey{wanted.Address, wanted.UID}
 		e := c.endpoints[key]
 		if e == nil {
-			e = &Endpoint{key: key, elsewhere: wanted.Locality == config.OtherNode, pools: make([]*pools, c.loops)}
+			e = &Endpoint{key: key, digest: key.digest(), elsewhere: wanted.Locality == config.OtherNode, pools: make([][]*pool, c.loops)}
 			c.endpoints[key] = e
 		}
 		e.services++

@@ -1,111 +1,92 @@
 package upstream
 
 import (
-	"errors"
-	"net/http"
-
-	"golang.org/x/sys/unix"
+	"time"
 
 	"sluice.dev/sluice/bpf"
+	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/http1"
+	"sluice.dev/sluice/dataplane/http2"
 	"sluice.dev/sluice/dataplane/loop"
 	"sluice.dev/sluice/dataplane/message"
-	"sluice.dev/sluice/dataplane/socket"
 )
-
-var outOfSockets = message.Failure{Status: http.StatusServiceUnavailable, Reason: "the gateway has reached its descriptor limit"}
 
 // Dialer hands out one loop's connections.
 type Dialer struct {
 	Loop   *loop.Loop
 	Index  int // of the loop, below the Catalog's count
-	Codec  *http1.Codec
+	Limits config.Limits
+	HTTP1  *http1.Codec
+	HTTP2  *http2.Codec
 	Prover *Prover // nil without the fast path
+	// ShedAll has every loop call Shed soon.
+	ShedAll func()
+
+	shedAt time.Duration
 }
 
 // Need says what kind of connection a request can take.
 type Need struct {
+	Transport
 	// Plain rules out the fast path.
 	Plain bool
-	// Fresh rules out pooled connections.
+	// Fresh rules out idle HTTP/1.1 connections.
 	Fresh bool
 }
 
-// Open links peer to a connection to e, which may still be connecting.
-func (d *Dialer) Open(e *Endpoint, need Need, peer message.Stream) (message.Stream, message.Failure) {
+// Caller is the end of a link that wants an upstream.
+type Caller interface {
+	message.Stream
+	// Connected replaces the Stream that Open returned. What was written to that
+	// one must be written again, starting now with the head.
+	Connected(message.Stream)
+}
+
+// Open links caller to e. If it has to connect first, the Stream is a stand-in that
+// is always Full, and the caller hears Connected or Reset later.
+func (d *Dialer) Open(e *Endpoint, need Need, caller Caller) (message.Stream, message.Failure) {
 	var proof *bpf.ServerID
-	if !need.Plain && d.Prover != nil {
-		proof = d.Prover.proofOf(e, d.Loop.Now())
+	if d.Prover != nil && !need.Plain && !need.Raw && need.TLS == nil {
+		proof = d.Prover.proofOf(e, need.Version, d.Loop.Now())
 	}
-	c := d.pool(e, proof).top
-	if c != nil && !need.Fresh {
+	p := d.pool(e, need.Transport, proof != nil)
+	if c := p.idleConnection(); c != nil && !need.Fresh {
 		c.leavePool()
-	} else {
+		c.Link(caller)
+		return &c.Upstream, message.Failure{}
+	}
+	if s := p.session(d.Loop.Now()); s != nil {
+		return s.Link(caller), message.Failure{}
+	}
+	dial := p.dialing
+	if dial == nil || len(dial.waiters) >= p.sharers {
 		var err error
-		if c, err = d.dial(e, proof); err != nil {
+		if dial, err = d.dial(p, proof); err != nil {
 			return nil, dialFailure(err)
 		}
 	}
-	c.Link(peer)
-	return &c.Upstream, message.Failure{}
+	w := &waiter{dial: dial, caller: caller, need: need}
+	dial.waiters = append(dial.waiters, w)
+	return w, message.Failure{}
 }
 
-func (d *Dialer) pool(e *Endpoint, proof *bpf.ServerID) *pool {
-	if e.pools[d.Index] == nil {
-		e.pools[d.Index] = new(pools)
-	}
-	if proof != nil {
-		return &e.pools[d.Index].mapped
-	}
-	return &e.pools[d.Index].plain
-}
+// Pending is a Stream that takes nothing, for a request that is between upstreams.
+type Pending struct{}
 
-func (d *Dialer) dial(e *Endpoint, proof *bpf.ServerID) (*connection, error) {
-	fd, err := socket.New(e.key.address.Addr())
-	if err != nil {
-		return nil, err
-	}
-	c := &connection{endpoint: e, home: d.pool(e, nil)}
-	if proof != nil {
-		d.register(c, fd, proof)
-	}
-	if err = socket.Connect(fd, e.key.address); err != nil {
-		unix.Close(fd)
-	} else {
-		err = c.Connect(d.Codec, fd, c)
-	}
-	if err != nil {
-		c.Gone()
-		return nil, err
-	}
-	return c, nil
-}
+// WriteHead implements message.Stream.
+func (Pending) WriteHead(*message.Head) {}
 
-// register puts c on the fast path. If that has no room, c stays plain TCP.
-func (d *Dialer) register(c *connection, fd int, proof *bpf.ServerID) {
-	pair, err := d.Prover.path.Register(fd, *proof)
-	if err != nil {
-		c.endpoint.doubt(proof)
-		return
-	}
-	c.pair, c.proof, c.home = pair, proof, d.pool(c.endpoint, proof)
-	c.Conn().Meter = c
-}
+// WriteBody implements message.Stream.
+func (Pending) WriteBody([]byte) {}
 
-func dialFailure(err error) message.Failure {
-	if errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE) {
-		return outOfSockets
-	}
-	return message.ConnectFailed
-}
+// WriteEnd implements message.Stream.
+func (Pending) WriteEnd([]message.Field) {}
 
-// Evict closes this loop's idle connections to retired endpoints. Busy ones
-// close when their exchanges end.
-func (d *Dialer) Evict(retired []*Endpoint) {
-	for _, e := range retired {
-		if pools := e.pools[d.Index]; pools != nil {
-			pools.plain.closeAll()
-			pools.mapped.closeAll()
-		}
-	}
-}
+// Full implements message.Stream.
+func (Pending) Full() bool { return true }
+
+// Resume implements message.Stream.
+func (Pending) Resume() {}
+
+// Reset implements message.Stream.
+func (Pending) Reset(message.Failure) {}

@@ -1,10 +1,9 @@
 package upstream
 
 import (
+	"net/netip"
 	"sync/atomic"
 	"time"
-
-	"sluice.dev/sluice/bpf"
 )
 
 const (
@@ -13,16 +12,18 @@ const (
 	failuresToAvoid = 3
 	// An endpoint is avoided for firstAvoidance, and twice as long each time that
 	// it fails again, up to 16 times as long.
-	firstAvoidance = time.Second
-	maxDoublings   = 4
+	firstAvoidance   = time.Second
+	maxDoublings     = 4
+	longestAvoidance = time.Minute
 )
 
 // Endpoint is one backend server, shared by every Service that has it.
 type Endpoint struct {
 	key       endpointKey
-	elsewhere bool     // known to be on another node
-	pools     []*pools // by loop, each touched only by its own
-	services  int      // the Catalog's count of references
+	digest    string
+	elsewhere bool      // known to be on another node
+	pools     [][]*pool // by loop, each touched only by its own
+	services  int       // the Catalog's count of references
 	retired   atomic.Bool
 
 	inFlight atomic.Int32
@@ -31,10 +32,17 @@ type Endpoint struct {
 	failedAt   atomic.Int64 // times are on the loops' clock
 	avoidUntil atomic.Int64
 
-	// proof names the listener that has shown that it reads redirected bytes.
-	proof      atomic.Pointer[bpf.ServerID]
-	probeAfter atomic.Int64
+	http1, http2 proofState
 }
+
+// Address is where the endpoint listens.
+func (e *Endpoint) Address() netip.AddrPort { return e.key.address }
+
+// Digest names the endpoint, alike on every node, without giving its address.
+func (e *Endpoint) Digest() string { return e.digest }
+
+// Retired reports that no Service has the endpoint any more.
+func (e *Endpoint) Retired() bool { return e.retired.Load() }
 
 func (e *Endpoint) avoided(now time.Duration) bool { return int64(now) < e.avoidUntil.Load() }
 
@@ -47,17 +55,22 @@ func (e *Endpoint) Succeeded() {
 }
 
 // Failed records an attempt that got no response.
-func (e *Endpoint) Failed(now time.Duration, unreachable bool) {
+func (e *Endpoint) Failed(now time.Duration) { e.fail(now, 1, firstAvoidance) }
+
+// Unreachable records an attempt that took so long to find no connection. One that
+// timed out is dear to repeat, so it is avoided for longer.
+func (e *Endpoint) Unreachable(now, took time.Duration) {
+	e.fail(now, failuresToAvoid, max(firstAvoidance, 2*took))
+}
+
+func (e *Endpoint) fail(now time.Duration, atLeast int32, avoidance time.Duration) {
 	e.failedAt.Store(int64(now))
 	if e.avoided(now) {
 		return // requests that were in flight together are one piece of news
 	}
-	failures := min(e.failures.Load()+1, failuresToAvoid+maxDoublings)
-	if unreachable {
-		failures = max(failures, failuresToAvoid)
-	}
+	failures := min(max(e.failures.Load()+1, atLeast), failuresToAvoid+maxDoublings)
 	e.failures.Store(failures)
 	if failures >= failuresToAvoid {
-		e.avoidUntil.Store(int64(now + firstAvoidance<<(failures-failuresToAvoid)))
+		e.avoidUntil.Store(int64(now + min(avoidance<<(failures-failuresToAvoid), longestAvoidance)))
 	}
 }

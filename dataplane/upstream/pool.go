@@ -1,85 +1,89 @@
 package upstream
 
 import (
-	"sluice.dev/sluice/bpf"
+	"crypto/tls"
+	"slices"
+	"time"
+
+	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/http1"
+	"sluice.dev/sluice/dataplane/loop"
 )
 
-// pools are one loop's idle connections to one endpoint.
-type pools struct{ plain, mapped pool }
-
-// pool is a stack, so that connections beyond the need time out at the bottom.
-type pool struct{ top *connection }
-
-// connection is a pooled HTTP/1.1 connection, on the fast path if it has a pair.
-type connection struct {
-	http1.Upstream
-	endpoint *Endpoint
-	home     *pool
-
-	idle         bool
-	above, below *connection
-
-	pair    *bpf.Pair
-	proof   *bpf.ServerID // that it was dialled on
-	settled bool
+// Transport is what makes connections to one endpoint interchangeable.
+type Transport struct {
+	// Raw is for bytes that are not HTTP. Such connections are never reused.
+	Raw bool
+	// Version may be AnyVersion only with TLS.
+	Version     config.Version
+	TLS         *config.BackendTLS
+	Certificate *tls.Certificate
 }
 
-// Idle implements http1.Pool.
-func (c *connection) Idle() {
-	if c.endpoint.retired.Load() || c.pair != nil && (!c.pair.Paired() || c.pair.Stopped()) {
-		c.Conn().Close()
-		return
-	}
-	if c.pair != nil {
-		c.pair.Answered()
-	}
-	if c.idle, c.below = true, c.home.top; c.below != nil {
-		c.below.above = c
-	}
-	c.home.top = c
+// pool holds one loop's connections to one endpoint, of one transport and either
+// on the fast path or off it.
+type pool struct {
+	endpoint  *Endpoint
+	transport Transport
+	mapped    bool
+
+	top      *connection // of the idle HTTP/1.1 ones; a stack, so that the surplus times out
+	sessions []*session
+
+	// An HTTP/2 dial is shared by as many callers as the last session had room for.
+	dialing *dial
+	sharers int
 }
 
-// Gone implements http1.Pool.
-func (c *connection) Gone() {
-	if c.idle {
-		c.leavePool()
-	}
-	if c.pair != nil {
-		c.pair.Release()
-	}
-}
+// expectedStreams is the least that RFC 9113 recommends a server to allow.
+const expectedStreams = 100
 
-func (c *connection) leavePool() {
-	if c.below != nil {
-		c.below.above = c.above
-	}
-	if c.above != nil {
-		c.above.below = c.below
-	} else {
-		c.home.top = c.below
-	}
-	c.idle, c.above, c.below = false, nil, nil
-}
-
-// Sending implements loop.Meter.
-func (c *connection) Sending(n int) {
-	if !c.settled {
-		if c.settled = true; !c.pair.Settle() {
-			c.endpoint.doubt(c.proof)
+func (d *Dialer) pool(e *Endpoint, transport Transport, mapped bool) *pool {
+	pools := e.pools[d.Index]
+	for _, p := range pools {
+		if p.mapped == mapped && p.transport == transport {
+			return p
 		}
 	}
-	c.pair.Reserve(n)
-}
-
-// Received implements loop.Meter.
-func (c *connection) Received(n int) bool {
-	c.pair.Received(n)
-	return c.pair.Drained()
-}
-
-func (p *pool) closeAll() {
-	for p.top != nil {
-		p.top.Conn().Close()
+	p := &pool{endpoint: e, transport: transport, mapped: mapped, sharers: 1}
+	if transport.Version == config.HTTP2 {
+		p.sharers = expectedStreams
 	}
+	// Each renewed certificate makes a new pool, and leaves the old one to run dry.
+	e.pools[d.Index] = append(slices.DeleteFunc(pools, (*pool).isSpent), p)
+	return p
+}
+
+func (p *pool) isSpent() bool {
+	return p.transport.TLS != nil && p.top == nil && len(p.sessions) == 0 && p.dialing == nil
+}
+
+// Evict closes this loop's idle connections to retired endpoints. Busy ones
+// close when their exchanges end.
+func (d *Dialer) Evict(retired []*Endpoint) {
+	for _, e := range retired {
+		for _, p := range e.pools[d.Index] {
+			for p.top != nil {
+				p.top.Conn.Close()
+			}
+			for _, s := range p.sessions {
+				s.Drain()
+			}
+		}
+	}
+}
+
+// Shed closes this loop's idle HTTP/1.1 connections, when descriptors are short. It
+// walks every connection, so it does nothing if it has just run.
+func (d *Dialer) Shed() {
+	const every = 10 * time.Millisecond
+	if d.shedAt != 0 && d.Loop.Now()-d.shedAt < every {
+		return
+	}
+	d.shedAt = d.Loop.Now()
+	d.Loop.EachConn(func(conn *loop.Conn) {
+		if u, ok := conn.Owner().(*http1.Upstream); ok && u.Peer == nil && !conn.Finishing() {
+			conn.Close()
+		}
+	})
 }

@@ -2,15 +2,16 @@ package upstream
 
 import (
 	"context"
-	"io"
 	"log/slog"
 	"math"
 	"net"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"sluice.dev/sluice/bpf"
+	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/loop"
 )
 
@@ -47,29 +48,51 @@ func (p *Prover) Close() {
 	p.probes.Wait()
 }
 
-// proofOf returns e's proof if it has one, and otherwise starts a probe when due.
-func (p *Prover) proofOf(e *Endpoint, now time.Duration) *bpf.ServerID {
-	proof := e.proof.Load()
-	if proof != nil || e.elsewhere {
-		return proof
+// proofState is what is known of an endpoint under one version of HTTP.
+type proofState struct {
+	// server is the listener that has shown that it reads redirected bytes.
+	server     atomic.Pointer[bpf.ServerID]
+	probeAfter atomic.Int64
+}
+
+func (e *Endpoint) proofFor(version config.Version) *proofState {
+	if version == config.HTTP2 {
+		return &e.http2
 	}
-	if due := e.probeAfter.Load(); due <= int64(now) && e.probeAfter.CompareAndSwap(due, math.MaxInt64) {
-		p.probes.Go(func() {
-			proof, again := p.probe(e)
-			e.proof.Store(proof)
-			e.probeAfter.Store(int64(loop.Clock() + again))
-			p.log.Debug("probed an endpoint for the fast path", "endpoint", e.key.address, "usable", proof != nil)
-		})
-	}
-	return nil
+	return &e.http1
 }
 
 // doubt withdraws a proof on which a connection failed to reach the fast path, as
 // happens when another server has taken over the address.
-func (e *Endpoint) doubt(proof *bpf.ServerID) { e.proof.CompareAndSwap(proof, nil) }
+func (s *proofState) doubt(proof *bpf.ServerID) { s.server.CompareAndSwap(proof, nil) }
+
+// proofOf returns e's proof if it has one, and otherwise starts a probe when due.
+func (p *Prover) proofOf(e *Endpoint, version config.Version, now time.Duration) *bpf.ServerID {
+	state := e.proofFor(version)
+	if proof := state.server.Load(); proof != nil || e.elsewhere {
+		return proof
+	}
+	if due := state.probeAfter.Load(); due <= int64(now) && state.probeAfter.CompareAndSwap(due, math.MaxInt64) {
+		p.startProbe(e, version)
+	}
+	return nil
+}
+
+func (p *Prover) startProbe(e *Endpoint, version config.Version) {
+	state, ask := e.proofFor(version), askHTTP1
+	if version == config.HTTP2 {
+		ask = askHTTP2
+	}
+	p.probes.Go(func() {
+		proof, again := p.probe(e, ask)
+		state.server.Store(proof)
+		state.probeAfter.Store(int64(loop.Clock() + again))
+		p.log.Debug("probed an endpoint for the fast path", "endpoint", e.key.address, "usable", proof != nil)
+	})
+}
 
 // probe returns a proof or nil, and the least time until the next probe.
-func (p *Prover) probe(e *Endpoint) (*bpf.ServerID, time.Duration) {
+func (p *Prover) probe(e *Endpoint, ask question) (*bpf.ServerID, time.Duration) {
 	ctx, cancel := context.WithTimeout(p.ctx, probeTimeout)
 	defer cancel()
 	var pair *bpf.Pair
@@ -91,32 +114,15 @@ func (p *Prover) probe(e *Endpoint) (*bpf.ServerID, time.Duration) {
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
-	if !answersRedirected(conn, pair) {
+	if !awaitPairing(pair) || !ask(conn, pair) { // nothing is sent to a server that is not local
 		return nil, probeLater
 	}
 	return new(pair.Server()), probeSoon
 }
 
-// answersRedirected sends nothing to a server that is not local.
-func answersRedirected(conn net.Conn, pair *bpf.Pair) bool {
+func awaitPairing(pair *bpf.Pair) bool {
 	for deadline := time.Now().Add(pairingTime); !pair.Paired() && time.Now().Before(deadline); {
 		time.Sleep(time.Millisecond)
 	}
-	request := "OPTIONS * HTTP/1.1\r\nHost: " + conn.RemoteAddr().String() +
-		"\r\nUser-Agent: sluice-fast-path-probe\r\nConnection: close\r\n\r\n"
-	if !pair.Settle() || !pair.Reserve(len(request)) {
-		return false
-	}
-	if _, err := io.WriteString(conn, request); err != nil {
-		return false
-	}
-	// A server that never saw the request may still say 408 when it tires of waiting.
-	var status [len("HTTP/1.1 200")]byte
-	if _, err := io.ReadFull(conn, status[:]); err != nil || string(status[:5]) != "HTTP/" || string(status[9:]) == "408" {
-		return false
-	}
-	// Let it finish, or it logs a broken pipe.
-	_ = conn.SetDeadline(time.Now().Add(pairingTime))
-	_, _ = io.CopyN(io.Discard, conn, 64<<10)
-	return true
+	return pair.Settle()
 }

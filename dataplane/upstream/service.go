@@ -1,6 +1,8 @@
 package upstream
 
 import (
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,24 +19,52 @@ type Service struct {
 	endpoints []*Endpoint
 	local     []*Endpoint
 	turn      atomic.Uint32 // rotates the winner of ties
+
+	indexOnce sync.Once
+	byDigest  map[string]*Endpoint
 }
+
+// Config is what the snapshot says of the Service.
+func (s *Service) Config() *config.Service { return s.source }
 
 // Size is the number of endpoints.
 func (s *Service) Size() int { return len(s.endpoints) }
 
 // Acquire picks the endpoint for one attempt, which must end with Release. The
-// Service must not be empty.
-func (s *Service) Acquire(now time.Duration) *Endpoint {
+// Service must not be empty. Those already tried come last.
+func (s *Service) Acquire(now time.Duration, tried []*Endpoint) *Endpoint {
 	if len(s.endpoints) == 1 {
 		return s.endpoints[0] // nothing to compare, so the loops need share no writes
 	}
 	turn := s.turn.Add(1)
-	best := leastLoaded(s.endpoints, turn, now, leastLoaded(s.local, turn, now, nil))
+	usable := func(e *Endpoint) bool { return !e.avoided(now) && !slices.Contains(tried, e) }
+	best := leastLoaded(s.endpoints, turn, usable, leastLoaded(s.local, turn, usable, nil))
 	if best == nil {
 		best = s.longestSinceFailure()
 	}
-	best.inFlight.Add(1)
-	return best
+	return s.AcquireOnly(best)
+}
+
+// AcquireOnly is Acquire for an endpoint from Find.
+func (s *Service) AcquireOnly(e *Endpoint) *Endpoint {
+	if len(s.endpoints) > 1 {
+		e.inFlight.Add(1)
+	}
+	return e
+}
+
+// Find returns the endpoint with that digest, unless there is none or it is failing.
+func (s *Service) Find(digest string, now time.Duration) *Endpoint {
+	s.indexOnce.Do(func() {
+		s.byDigest = make(map[string]*Endpoint, len(s.endpoints))
+		for _, e := range s.endpoints {
+			s.byDigest[e.digest] = e
+		}
+	})
+	if e := s.byDigest[digest]; e != nil && !e.avoided(now) {
+		return e
+	}
+	return nil
 }
 
 // Release ends an attempt.
@@ -44,12 +74,12 @@ func (s *Service) Release(e *Endpoint) {
 	}
 }
 
-// leastLoaded returns a healthy endpoint with fewer requests in flight than best,
+// leastLoaded returns a usable endpoint with fewer requests in flight than best,
 // or else best.
-func leastLoaded(endpoints []*Endpoint, turn uint32, now time.Duration, best *Endpoint) *Endpoint {
+func leastLoaded(endpoints []*Endpoint, turn uint32, usable func(*Endpoint) bool, best *Endpoint) *Endpoint {
 	size, seen := uint32(len(endpoints)), 0
 	for i := uint32(0); i < size && seen < candidates; i++ {
-		if e := endpoints[(turn+i)%size]; !e.avoided(now) {
+		if e := endpoints[(turn+i)%size]; usable(e) {
 			seen++
 			if best == nil || e.inFlight.Load() < best.inFlight.Load() {
 				best = e
@@ -59,7 +89,7 @@ func leastLoaded(endpoints []*Endpoint, turn uint32, now time.Duration, best *En
 	return best
 }
 
-// longestSinceFailure serves when every endpoint is avoided: one may be back.
+// longestSinceFailure serves when no endpoint is usable: one may be back.
 func (s *Service) longestSinceFailure() *Endpoint {
 	best := s.endpoints[0]
 	for _, e := range s.endpoints {

@@ -1,4 +1,4 @@
-package http1
+package message
 
 import (
 	"iter"
@@ -7,9 +7,10 @@ import (
 
 // Classes of bytes, from RFC 9110 and RFC 3986.
 const (
-	tokenByte = 1 << iota
-	hostByte
-	targetByte
+	TokenByte = 1 << iota
+	LowerTokenByte
+	HostByte
+	TargetByte
 	valueByte
 )
 
@@ -18,15 +19,18 @@ var byteClass = func() (classes [256]uint8) {
 		c := byte(i)
 		alphanumeric := c-'0' < 10 || c|0x20-'a' < 26
 		if alphanumeric || strings.IndexByte("!#$%&'*+-.^_`|~", c) >= 0 {
-			classes[c] |= tokenByte
+			classes[c] |= TokenByte
+			if Lower(c) == c {
+				classes[c] |= LowerTokenByte
+			}
 		}
 		if alphanumeric || strings.IndexByte("-._~%!$&'()*+,;=:[]", c) >= 0 {
-			classes[c] |= hostByte
+			classes[c] |= HostByte
 		}
 		// Browsers send some bytes unescaped that RFC 3986 does not allow. A
 		// "#" is refused because backends disagree on whether it ends the path.
 		if c > ' ' && c != 0x7f && c != '#' {
-			classes[c] |= targetByte
+			classes[c] |= TargetByte
 		}
 		if c >= ' ' && c != 0x7f || c == '\t' {
 			classes[c] |= valueByte
@@ -35,8 +39,8 @@ var byteClass = func() (classes [256]uint8) {
 	return classes
 }()
 
-// span returns how many leading bytes of s are in class.
-func span(s string, class uint8) int {
+// Span returns how many leading bytes of s are in class.
+func Span(s string, class uint8) int {
 	for i := range len(s) {
 		if byteClass[s[i]]&class == 0 {
 			return i
@@ -45,8 +49,8 @@ func span(s string, class uint8) int {
 	return len(s)
 }
 
-// valueSpan is span for valueByte. It takes eight bytes at a time, for cookies.
-func valueSpan(s string) int {
+// ValueSpan is Span for valueByte. It takes eight bytes at a time, for cookies.
+func ValueSpan(s string) int {
 	const ones, highBits = 0x0101010101010101, 0x8080808080808080
 	i := 0
 	for ; i+8 <= len(s); i += 8 {
@@ -58,44 +62,38 @@ func valueSpan(s string) int {
 			break
 		}
 	}
-	return i + span(s[i:], valueByte)
+	return i + Span(s[i:], valueByte)
 }
 
-func isBlank(c byte) bool { return c == ' ' || c == '\t' }
+// IsBlank reports whether c is a space or a tab.
+func IsBlank(c byte) bool { return c == ' ' || c == '\t' }
 
-func trimBlanks(s string) string {
-	for s != "" && isBlank(s[0]) {
+// TrimBlanks removes them from both ends.
+func TrimBlanks(s string) string {
+	for s != "" && IsBlank(s[0]) {
 		s = s[1:]
 	}
-	for s != "" && isBlank(s[len(s)-1]) {
+	for s != "" && IsBlank(s[len(s)-1]) {
 		s = s[:len(s)-1]
 	}
 	return s
 }
 
-// cutLineEnd removes a leading CRLF or, as RFC 9112 (2.2) allows, a lone LF.
-func cutLineEnd(s string) (rest string, ok bool) {
-	if len(s) >= 2 && s[0] == '\r' && s[1] == '\n' {
-		return s[2:], true
-	}
-	return strings.CutPrefix(s, "\n")
-}
-
-// listItems yields the members of a comma-separated field value.
-func listItems(list string) iter.Seq[string] {
+// ListItems yields the members of a comma-separated field value.
+func ListItems(list string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for list != "" {
 			var item string
 			item, list, _ = strings.Cut(list, ",")
-			if item = trimBlanks(item); item != "" && !yield(item) {
+			if item = TrimBlanks(item); item != "" && !yield(item) {
 				return
 			}
 		}
 	}
 }
 
-// parseDecimal accepts digits alone, as many as fit an int64 for certain.
-func parseDecimal(s string) (n int64, ok bool) {
+// ParseDecimal accepts digits alone, as many as fit an int64 for certain.
+func ParseDecimal(s string) (n int64, ok bool) {
 	if s == "" || len(s) > 18 {
 		return 0, false
 	}
@@ -107,4 +105,14 @@ func parseDecimal(s string) (n int64, ok bool) {
 		n = n*10 + int64(digit)
 	}
 	return n, true
+}
+
+// ListHas reports whether a list has a member, in any case.
+func ListHas(list, want string) bool {
+	for item := range ListItems(list) {
+		if EqualFold(item, want) {
+			return true
+		}
+	}
+	return false
 }

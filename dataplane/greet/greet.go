@@ -1,0 +1,161 @@
+// Package greet takes a client's connection from accept to the codec that serves
+// it: through SNI and the handshake on a TLS port, and the HTTP/2 preface on any.
+package greet
+
+import (
+	"crypto/tls"
+	"sync/atomic"
+
+	"sluice.dev/sluice/dataplane/config"
+	"sluice.dev/sluice/dataplane/http1"
+	"sluice.dev/sluice/dataplane/http2"
+	"sluice.dev/sluice/dataplane/link"
+	"sluice.dev/sluice/dataplane/loop"
+	"sluice.dev/sluice/dataplane/message"
+	"sluice.dev/sluice/dataplane/proxy"
+	"sluice.dev/sluice/matcher"
+)
+
+// Greeter serves one loop.
+type Greeter struct {
+	Loop    *loop.Loop
+	Limits  config.Limits
+	Routing *atomic.Pointer[proxy.Routing]
+	Tickets *tls.Config // from NewTickets, shared by the loops
+	HTTP1   *http1.Codec
+	HTTP2   *http2.Codec
+	Proxy   *proxy.Proxy
+	Handler message.Handler
+
+	scratch matcher.Scratch
+}
+
+// Drainer is the owner of a connection that can be asked to wind down.
+type Drainer interface {
+	Client() *message.Client
+	Drain()
+}
+
+type stage uint8
+
+const (
+	atHello stage = iota
+	inHandshake
+	atPreface
+)
+
+// greeting owns a connection until its protocol is known.
+type greeting struct {
+	*Greeter
+	conn     *loop.Conn
+	client   message.Client
+	stage    stage
+	hello    helloReader
+	draining bool
+}
+
+// Greet takes over a socket. Handler.Disconnected follows, whatever happens. A
+// refusal that has Failed is given to the client in place of service.
+func (g *Greeter) Greet(fd int, client message.Client, refusal message.Failure) Drainer {
+	c := &greeting{Greeter: g, client: client}
+	var err error
+	if c.conn, err = g.Loop.Open(fd, c); err != nil {
+		g.Handler.Disconnected()
+		return nil
+	}
+	routing := g.Routing.Load()
+	switch port := routing.Port(client.Local); {
+	case port == nil || refusal.Failed() && port.Protocol != config.HTTP:
+		c.conn.Close()
+	case refusal.Failed():
+		g.HTTP1.Serve(c.conn, client, g.Handler).Fail(refusal)
+	case port.Protocol == config.HTTP:
+		c.awaitPreface("http")
+		return c
+	case port.Protocol == config.TLS:
+		c.conn.Timer.After(g.Limits.HandshakeTimeout)
+		return c
+	default:
+		listener, _ := port.Listeners.Lookup("")
+		c.tunnel(routing, listener)
+	}
+	return nil
+}
+
+func (c *greeting) awaitPreface(scheme string) {
+	c.stage, c.client.Scheme = atPreface, scheme
+	if !c.draining {
+		c.conn.Timer.After(c.Limits.HeadTimeout)
+	}
+}
+
+// Client implements Drainer.
+func (c *greeting) Client() *message.Client { return &c.client }
+
+// Drain implements Drainer.
+func (c *greeting) Drain() {
+	if !c.draining && !c.conn.Finishing() {
+		c.draining = true
+		c.conn.Timer.After(link.DrainGrace)
+	}
+}
+
+// Ready implements loop.Owner.
+func (c *greeting) Ready() {
+	switch {
+	case c.conn.Broken():
+		c.conn.Close()
+	case c.stage == atHello:
+		c.readHello()
+	case c.stage == inHandshake:
+		c.endHandshake()
+	default:
+		c.readPreface()
+	}
+}
+
+// readPreface waits only while the input could still be HTTP/2's.
+func (c *greeting) readPreface() {
+	for {
+		in := c.conn.Input()
+		n := min(len(in), len(http2.Preface))
+		switch secure := c.conn.TLS(); {
+		case string(in[:n]) != http2.Preface[:n] && secure != nil && secure.ConnectionState().NegotiatedProtocol == "h2":
+			c.conn.Finish(true)
+		case string(in[:n]) != http2.Preface[:n]:
+			c.handOver(c.HTTP1.Serve(c.conn, c.client, c.Handler))
+		case n == len(http2.Preface):
+			c.conn.Consume(n)
+			c.handOver(c.HTTP2.Serve(c.conn, c.client, c.Handler))
+		case c.conn.Read():
+			continue
+		case c.conn.ReadErr() != nil:
+			c.conn.Close()
+		}
+		return
+	}
+}
+
+func (c *greeting) handOver(next Drainer) {
+	if c.draining {
+		next.Drain()
+	}
+}
+
+// tunnel serves a TCP or TLS route, or closes the connection if there is none.
+func (c *greeting) tunnel(routing *proxy.Routing, listener *config.Listener) {
+	rule := proxy.StreamRule(listener, c.client.ServerName)
+	if rule == nil {
+		c.conn.Close()
+		return
+	}
+	raw := link.NewRaw(c.conn)
+	raw.OnClose = c.Handler.Disconnected
+	c.Proxy.Tunnel(raw, &c.client, routing, rule, c.conn.TLS() != nil)
+}
+
+// Expire implements loop.Owner.
+func (c *greeting) Expire() { c.conn.Close() }
+
+// Closed implements loop.Owner.
+func (c *greeting) Closed() { c.Handler.Disconnected() }

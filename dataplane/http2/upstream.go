@@ -1,0 +1,263 @@
+package http2
+
+import (
+	"math"
+	"net/http"
+
+	"golang.org/x/net/http2"
+
+	"sluice.dev/sluice/dataplane/link"
+	"sluice.dev/sluice/dataplane/loop"
+	"sluice.dev/sluice/dataplane/message"
+)
+
+const (
+	// maxStreams spreads load over connections even if a backend has no limit.
+	maxStreams = 256
+	// backendWindow never binds, so that one stalled client holds up no other.
+	backendWindow = 2 * maxStreams * streamWindow
+	// barrierEvery is how much is sent on the fast path between two barriers.
+	barrierEvery = 16 << 10
+)
+
+// Pool keeps an Upstream.
+type Pool interface {
+	// Greeted says that the backend's settings have come, and streams may start.
+	Greeted()
+	// Delivered says that the backend has read so many bytes in all.
+	Delivered(total int64)
+	// LeaveFastPath asks to go on by TCP from a position, once all before it is Delivered.
+	LeaveFastPath(at int64)
+	// Gone says that the connection has closed.
+	Gone()
+}
+
+// barrier is an empty SETTINGS frame. Its acknowledgement shows that the backend has
+// dealt with all that came before. A PING would do the same, but gRPC servers hang
+// up on a client that sends many.
+type barrier struct {
+	position   int64
+	lastStream uint32
+}
+
+// Upstream drives a connection to a backend.
+type Upstream struct {
+	session
+	pool   Pool
+	scheme string
+
+	limit    int // of streams at once; zero until greeted
+	closing  bool
+	answered bool // some request has had a response
+
+	barriers    []barrier // that await their acknowledgements
+	lastBarrier barrier
+	confirmed   uint32 // streams up to this one were not refused by a GOAWAY
+}
+
+// Start takes over a new connection to a backend. Its timer has the deadline for
+// the backend's settings.
+func (u *Upstream) Start(c *Codec, conn *loop.Conn, pool Pool) {
+	u.pool, u.scheme = pool, "http"
+	if conn.TLS() != nil {
+		u.scheme = "https"
+	}
+	conn.Write([]byte(Preface))
+	u.barriers = []barrier{{position: int64(len(Preface))}} // our settings serve as one
+	u.start(c, conn, u, backendWindow, http2.Setting{ID: http2.SettingEnablePush})
+	conn.HandOver(u)
+}
+
+// Limit is how many streams the backend allows at once.
+func (u *Upstream) Limit() int { return u.limit }
+
+// HasRoom reports whether Link may be called.
+func (u *Upstream) HasRoom() bool { return len(u.streams) < u.limit && !u.Closing() }
+
+// Closing reports that the connection will never take another stream.
+func (u *Upstream) Closing() bool {
+	return u.closing || u.conn.Finishing() || u.lastStream >= math.MaxInt32-2
+}
+
+// Link starts an exchange, whose head must be written at once.
+func (u *Upstream) Link(peer message.Stream) message.Stream {
+	st := u.newStream(false)
+	st.peer, st.writtenPrior = peer, u.conn.Written()
+	st.open((u.lastStream + 1) | 1)
+	u.conn.Timer.Clear()
+	return st
+}
+
+// Drain has the connection close once its streams are done.
+func (u *Upstream) Drain() {
+	u.closing = true
+	u.conn.Wake()
+}
+
+// Ready implements loop.Owner.
+func (u *Upstream) Ready() {
+	u.readFrames(func() bool { return true })
+	switch {
+	case u.conn.Finishing():
+	case u.conn.ReadErr() != nil:
+		u.conn.Close()
+	case u.Closing() && len(u.streams) == 0:
+		_ = u.framer.WriteGoAway(0, http2.ErrCodeNo, nil)
+		u.conn.Finish(false)
+	default:
+		u.pump()
+	}
+}
+
+func (u *Upstream) writeHead(st *stream, h *message.Head) {
+	e := &u.encoder
+	block := e.appendField(e.appendField(u.newBlock(), ":method", h.Method), ":scheme", u.scheme)
+	path := h.Path
+	if h.Query != "" {
+		path = h.Join(path, h.Query)
+	}
+	block = e.appendHead(e.appendField(e.appendField(block, ":authority", h.Host), ":path", path), h)
+	if h.AcceptsTrailers {
+		block = e.appendField(block, "te", "trailers")
+	}
+	st.toHEAD = h.Method == http.MethodHead
+	st.sendHead(block, h, false)
+}
+
+func (u *Upstream) headers(st *stream, b *headerBlock) error {
+	h := b.head
+	switch {
+	case u.isIdle(b.streamID):
+		return errProtocol
+	case st == nil:
+		return nil
+	case b.tooLarge != nil:
+		u.resetStream(st.id, http2.ErrCodeCancel, b.tooLarge)
+		return nil
+	case !b.response():
+		return b.streamError(http2.ErrCodeProtocol)
+	case h.Interim():
+		h.Length = message.UnknownLength
+		st.deliverHead(h)
+		return u.charge(resetCost) // no window holds these back
+	case h.Status == http.StatusNoContent:
+		h.End, h.Length = true, message.UnknownLength
+	case h.Status == http.StatusNotModified || st.toHEAD:
+		h.End = true
+	case h.End && h.Length > 0:
+		return b.streamError(http2.ErrCodeProtocol)
+	default:
+		st.bodyLeft = h.Length
+	}
+	u.answered, st.gotHead, st.in.ended = true, true, b.endsStream
+	u.budget.earn(2 * reward)
+	st.deliverHead(h)
+	return nil
+}
+
+func (u *Upstream) control(frame http2.Frame) {
+	switch f := frame.(type) {
+	case *http2.SettingsFrame:
+		if f.IsAck() {
+			u.passBarrier()
+		} else {
+			u.readLimit(f)
+		}
+	case *http2.GoAwayFrame:
+		u.closing = true
+		u.dropStreams(func(st *stream) (failure message.Failure) {
+			if st.id > f.LastStreamID {
+				failure = backendReset(http2.ErrCodeRefusedStream, st.gotHead)
+			}
+			return failure
+		})
+	}
+}
+
+func (u *Upstream) readLimit(f *http2.SettingsFrame) {
+	first := u.limit == 0 && !u.closing
+	if limit, ok := f.Value(http2.SettingMaxConcurrentStreams); ok {
+		u.limit = int(min(limit, maxStreams))
+	} else if first {
+		u.limit = maxStreams
+	}
+	if u.limit == 0 {
+		u.closing = true
+	} else if first {
+		u.streamClosed()
+		u.pool.Greeted()
+	}
+}
+
+// holdsBack stops a body at what the exchange can replay, until it is certain that
+// the stream did not cross a GOAWAY.
+func (u *Upstream) holdsBack(st *stream) bool {
+	if st.bodySent < link.MaxPiece || st.gotHead || st.id <= u.confirmed {
+		return false
+	}
+	if u.lastBarrier.lastStream < st.id {
+		u.sendBarrier()
+	}
+	return true
+}
+
+func (u *Upstream) position() int64 { return u.conn.Written() + int64(u.conn.Unsent()) }
+
+// wrote keeps a barrier within reach of the fast path's window, which opens only as
+// the backend is known to read.
+func (u *Upstream) wrote() {
+	if u.conn.Meter != nil && u.position()-u.lastBarrier.position >= barrierEvery {
+		u.sendBarrier()
+	}
+}
+
+// beforeLongBlock leaves the fast path, as no barrier may interrupt a header block.
+func (u *Upstream) beforeLongBlock() {
+	if u.conn.Meter != nil {
+		u.sendBarrier()
+		u.pool.LeaveFastPath(u.position())
+	}
+}
+
+func (u *Upstream) sendBarrier() {
+	u.writeFrame(http2.FrameSettings, 0, 0, nil)
+	u.lastBarrier = barrier{u.position(), u.lastStream}
+	u.barriers = append(u.barriers, u.lastBarrier)
+}
+
+func (u *Upstream) passBarrier() {
+	if len(u.barriers) > 0 {
+		passed := u.barriers[0]
+		u.barriers, u.confirmed = u.barriers[:copy(u.barriers, u.barriers[1:])], passed.lastStream
+		u.pool.Delivered(passed.position)
+	}
+}
+
+func (*Upstream) failure(f *message.Fault) message.Failure { return f.FromBackend }
+
+func (u *Upstream) streamClosed() {
+	if len(u.streams) == 0 && !u.conn.Finishing() {
+		if u.conn.Timer.After(link.PooledFor); u.Closing() {
+			u.conn.Wake()
+		}
+	}
+}
+
+// Expire implements loop.Owner.
+func (u *Upstream) Expire() { u.Drain() }
+
+// Closed implements loop.Owner.
+func (u *Upstream) Closed() {
+	u.pool.Gone()
+	u.release(func(st *stream) message.Failure {
+		switch {
+		case st.gotHead:
+			return message.CutShort.FromBackend
+		case st.writtenPrior == u.conn.Written():
+			return message.NoResponse(message.StaleUnsent)
+		case u.answered:
+			return message.NoResponse(message.StaleMaybeSent)
+		}
+		return message.NoResponse(message.ByUpstream)
+	})
+}

@@ -1,0 +1,142 @@
+package proxy
+
+import (
+	"math/bits"
+	"net/http"
+	"strings"
+
+	"sluice.dev/sluice/dataplane/config"
+	"sluice.dev/sluice/dataplane/filter"
+	"sluice.dev/sluice/dataplane/message"
+	"sluice.dev/sluice/dataplane/upstream"
+	"sluice.dev/sluice/matcher"
+)
+
+// route takes a new request as far as a backend or an answer.
+func (x *exchange) route() {
+	routing := x.proxy.routing.Load()
+	filter.Identify(x.request, x.client)
+	if x.request.Path == "*" { // asks about the server itself, which is us
+		x.answer(x.proxy.answers.head(http.StatusOK), "")
+		return
+	}
+	x.port = routing.Port(x.client.Local)
+	if failure := x.match(); failure != nil {
+		x.fail(*failure)
+		return
+	}
+	x.findSession(routing.services) // before a filter can remove its token
+	if x.applyFilters(&x.rule.Filters, routing.services) {
+		x.routeToBackend(routing.services)
+	}
+}
+
+// match finds the request's rule. It resolves the path's dot segments, so that the
+// backend reads the path as the rule did.
+func (x *exchange) match() *message.Failure {
+	p, request, secure := x.proxy, x.request, x.client.Scheme == "https"
+	if x.port == nil || secure != (x.port.Protocol == config.TLS) {
+		return &noRule // the port has gone or changed under an open connection
+	}
+	p.scratch.Reset()
+	host := p.scratch.Host(request.Host)
+	listener, ok := x.port.Listeners.Lookup(host)
+	if ok && secure {
+		if greeted, _ := x.port.Listeners.Lookup(x.client.ServerName); greeted != listener {
+			return &misdirected
+		}
+	}
+	if !ok || listener.Routes == nil {
+		return &noRule
+	}
+	forward, path := p.scratch.Path(request.Path)
+	if forward != request.Path {
+		request.Path = request.Join(forward)
+	}
+	p.query = matcher.Request{Host: host, Method: request.Method, Path: path, Query: strings.TrimPrefix(request.Query, "?"), Headers: request}
+	if x.rule, ok = listener.Routes.Lookup(&p.query, &p.scratch); !ok {
+		return &noRule
+	}
+	if x.rule.Invalid {
+		return &invalidRule
+	}
+	return nil
+}
+
+func (x *exchange) routeToBackend(services upstream.Services) {
+	if x.backend == nil {
+		x.backend = x.proxy.pickBackend(x.rule.Backends)
+	}
+	if x.backend == nil {
+		x.fail(noBackend)
+		return
+	}
+	switch x.service = services[x.backend.Service]; {
+	case x.service == nil:
+		x.fail(invalidBackend)
+	case !x.applyFilters(&x.backend.Filters, services):
+	case x.service.Size() == 0:
+		x.fail(noEndpoint)
+	default:
+		x.attempt()
+	}
+}
+
+// applyFilters reports whether the request goes on.
+func (x *exchange) applyFilters(filters *config.Filters, services upstream.Services) bool {
+	if filters.CORS != nil && x.answersPreflight(filters.CORS) {
+		return false
+	}
+	if filters.Redirect != nil {
+		h := x.proxy.answers.head(filters.Redirect.Status)
+		h.Add("Location", filter.Location(x.request, filters.Redirect, x.client), message.EndToEnd)
+		x.answer(h, "")
+		return false
+	}
+	filter.Request(x.request, filters)
+	for i := range filters.Mirrors {
+		x.mirror(&filters.Mirrors[i], services)
+	}
+	return true
+}
+
+func (x *exchange) answersPreflight(cors *config.CORS) bool {
+	if x.origin == "" {
+		x.origin = x.request.Value("origin")
+	}
+	if !filter.IsPreflight(x.request, x.origin) {
+		return false
+	}
+	h := x.proxy.answers.head(http.StatusNoContent)
+	filter.Preflight(h, x.request, cors, x.origin)
+	x.answer(h, "")
+	return true
+}
+
+// evenly yields points that cover a range evenly, by steps of the golden ratio. Even
+// a few dozen requests then split as their weights say, with no state per rule.
+type evenly uint64
+
+func (e *evenly) below(n uint64) uint64 {
+	*e += 0x9e3779b97f4a7c15
+	point, _ := bits.Mul64(uint64(*e), n)
+	return point
+}
+
+// pickBackend returns one by weight, or nil if none has any.
+func (p *Proxy) pickBackend(backends []config.Backend) *config.Backend {
+	var total, point uint64
+	for i := range backends {
+		total += uint64(backends[i].Weight)
+	}
+	if len(backends) > 1 {
+		point = p.split.below(total)
+	}
+	for i := range backends {
+		if point < uint64(backends[i].Weight) {
+			return &backends[i]
+		}
+		point -= uint64(backends[i].Weight)
+	}
+	return nil
+}

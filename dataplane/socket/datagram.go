@@ -1,0 +1,119 @@
+package socket
+
+import (
+	"encoding/binary"
+	"net/netip"
+	"os"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// receiveBuffer absorbs a burst while the loop is busy. The kernel lowers it to
+// net.core.rmem_max.
+const receiveBuffer = 4 << 20
+
+func newDatagram(ip netip.Addr) (int, error) {
+	fd, err := unix.Socket(familyOf(ip), unix.SOCK_DGRAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
+	return fd, os.NewSyscallError("socket", err)
+}
+
+// ListenDatagrams returns a bound UDP socket that reports each datagram's
+// destination. One on "::" takes IPv4 too. SO_REUSEADDR stays off, as it would let
+// another process bind the same port.
+func ListenDatagrams(address netip.AddrPort) (int, error) {
+	fd, err := newDatagram(address.Addr())
+	if err != nil {
+		return -1, err
+	}
+	wanted := []option{{unix.SOL_SOCKET, unix.SO_RCVBUF, receiveBuffer}, {unix.IPPROTO_IP, unix.IP_PKTINFO, 1}}
+	if address.Addr().Is6() {
+		wanted = append(wanted[:1], dualStack, option{unix.IPPROTO_IPV6, unix.IPV6_RECVPKTINFO, 1})
+	}
+	if err = set(fd, wanted...); err == nil {
+		err = os.NewSyscallError("bind", unix.Bind(fd, toSockaddr(address)))
+	}
+	return closeIfFailed(fd, err)
+}
+
+// DialDatagrams returns a UDP socket that talks to one address.
+func DialDatagrams(address netip.AddrPort) (int, error) {
+	fd, err := newDatagram(address.Addr())
+	if err != nil {
+		return -1, err
+	}
+	return closeIfFailed(fd, Connect(fd, address))
+}
+
+// Path is both ends of a datagram that a listener received, in the form that a reply
+// needs. It is comparable.
+type Path struct {
+	peer rawAddress
+	// control is an IP_PKTINFO or IPV6_PKTINFO message, which holds our own address.
+	control     [controlWords]uint64
+	controlSize uint8
+}
+
+const controlWords = (unix.SizeofCmsghdr + unix.SizeofInet6Pktinfo + 7) / 8
+
+// LocalIP is the address that the datagram was sent to.
+func (p *Path) LocalIP() netip.Addr {
+	data := p.pktinfo()
+	if p.peer.is4() {
+		return netip.AddrFrom4([4]byte(data[4:])) // in_pktinfo's ipi_spec_dst
+	}
+	return netip.AddrFrom16([16]byte(data)).Unmap()
+}
+
+func (p *Path) pktinfo() []byte {
+	return (*[controlWords * 8]byte)(unsafe.Pointer(&p.control))[unix.SizeofCmsghdr:]
+}
+
+func (p *Path) header(data *unix.Iovec, controlSize int) unix.Msghdr {
+	header := unix.Msghdr{Name: &p.peer[0], Namelen: uint32(len(p.peer)), Iov: data, Iovlen: 1, Control: (*byte)(unsafe.Pointer(&p.control))}
+	header.SetControllen(controlSize)
+	return header
+}
+
+// Receive reads a datagram from a listener.
+func (p *Path) Receive(listener int, buffer []byte) (int, syscall.Errno) {
+	*p = Path{}
+	data := iovec(buffer)
+	header := p.header(&data, controlWords*8)
+	n, _, errno := syscall.RawSyscall(unix.SYS_RECVMSG, uintptr(listener), uintptr(unsafe.Pointer(&header)), 0)
+	p.controlSize = uint8(header.Controllen)
+	// Forget the interface, so that replies are routed like any other packet.
+	if p.peer.is4() {
+		binary.NativeEndian.PutUint32(p.pktinfo(), 0)
+	} else {
+		binary.NativeEndian.PutUint32(p.pktinfo()[16:], 0)
+	}
+	return int(n), errno
+}
+
+// Reply sends a datagram back, from the address that the client used.
+func (p *Path) Reply(listener int, payload []byte) syscall.Errno {
+	data := iovec(payload)
+	header := p.header(&data, int(p.controlSize))
+	_, _, errno := syscall.RawSyscall(unix.SYS_SENDMSG, uintptr(listener), uintptr(unsafe.Pointer(&header)), 0)
+	return errno
+}
+
+func iovec(p []byte) unix.Iovec {
+	vector := unix.Iovec{Base: unsafe.SliceData(p)}
+	vector.SetLen(len(p))
+	return vector
+}
+
+// ReceiveDatagram reads from a socket that DialDatagrams made.
+func ReceiveDatagram(fd int, buffer []byte) (int, syscall.Errno) {
+	n, _, errno := syscall.RawSyscall6(unix.SYS_RECVFROM, uintptr(fd), uintptr(unsafe.Pointer(&buffer[0])), uintptr(len(buffer)), 0, 0, 0)
+	return int(n), errno
+}
+
+// SendDatagram writes to one. The payload may be empty.
+func SendDatagram(fd int, payload []byte) syscall.Errno {
+	_, _, errno := syscall.RawSyscall6(unix.SYS_SENDTO, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(payload))), uintptr(len(payload)), 0, 0, 0)
+	return errno
+}

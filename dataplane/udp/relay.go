@@ -1,0 +1,150 @@
+// Package udp relays the datagrams of UDP routes. Each client address gets a flow: a
+// socket of its own towards one endpoint, by which replies find their way back.
+package udp
+
+import (
+	"container/list"
+	"net/netip"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"sluice.dev/sluice/dataplane/loop"
+	"sluice.dev/sluice/dataplane/proxy"
+	"sluice.dev/sluice/dataplane/socket"
+)
+
+// datagramsPerTurn keeps a flood from stalling the loop's connections.
+const datagramsPerTurn = 64
+
+// Relay serves one listening socket on one loop, which keeps its flows in order.
+type Relay struct {
+	Loop     *loop.Loop
+	Proxy    *proxy.Proxy
+	Timeout  time.Duration // of silence in a flow
+	MaxFlows int           // beyond which the quietest gives way
+
+	fd     int
+	port   uint16
+	watch  loop.Watch
+	buffer []byte
+	flows  map[socket.Path]*flow
+	recent list.List // of flows, the last active first
+}
+
+type flow struct {
+	relay       *Relay
+	path        socket.Path
+	destination proxy.Destination
+	fd          int
+	watch       loop.Watch
+	timer       loop.Timer
+	place       *list.Element
+}
+
+// Start reads from a socket that is bound to port.
+func (r *Relay) Start(fd int, port uint16) (err error) {
+	r.fd, r.port, r.buffer, r.flows = fd, port, make([]byte, 1<<16), map[socket.Path]*flow{}
+	r.watch, err = r.Loop.Watch(fd, unix.EPOLLIN, r)
+	return err
+}
+
+// Stop ends the flows, and leaves the socket to its owner.
+func (r *Relay) Stop() {
+	r.Loop.Unwatch(r.fd, r.watch)
+	for _, f := range r.flows {
+		f.Expire()
+	}
+}
+
+// Event implements loop.Watcher.
+func (r *Relay) Event(uint32) {
+	var path socket.Path
+	for range datagramsPerTurn {
+		n, errno := path.Receive(r.fd, r.buffer)
+		if errno != 0 {
+			return
+		}
+		// A refusal is news of an earlier datagram, so this one is still ours to send.
+		if f := r.flow(&path); f != nil && !f.check(socket.SendDatagram(f.fd, r.buffer[:n])) {
+			if f = r.flow(&path); f != nil {
+				f.check(socket.SendDatagram(f.fd, r.buffer[:n]))
+			}
+		}
+	}
+}
+
+// flow returns the one for a path, or nil if nothing serves it.
+func (r *Relay) flow(path *socket.Path) *flow {
+	local := netip.AddrPortFrom(path.LocalIP(), r.port)
+	if f := r.flows[*path]; f != nil && r.Proxy.StillRoutes(local, f.destination) {
+		return f
+	} else if f != nil {
+		f.Expire()
+	}
+	destination, ok := r.Proxy.RouteFlow(local)
+	if !ok {
+		return nil
+	}
+	if len(r.flows) > 0 && (len(r.flows) >= r.MaxFlows || r.Loop.ShortOfDescriptors()) {
+		r.recent.Back().Value.(*flow).Expire()
+	}
+	f := &flow{relay: r, path: *path, destination: destination}
+	if f.open() != nil {
+		destination.Release()
+		return nil
+	}
+	r.flows[*path], f.place = f, r.recent.PushFront(f)
+	return f
+}
+
+func (f *flow) open() (err error) {
+	l := f.relay.Loop
+	if f.fd, err = socket.DialDatagrams(f.destination.Address()); err != nil {
+		return err
+	}
+	if f.watch, err = l.Watch(f.fd, unix.EPOLLIN, f); err != nil {
+		unix.Close(f.fd)
+		return err
+	}
+	f.timer.Init(l, f)
+	return nil
+}
+
+// check takes the result of a send or a receive, and reports whether the flow goes
+// on. Other errors, such as a full queue, lose one datagram as any router may.
+func (f *flow) check(errno unix.Errno) bool {
+	r := f.relay
+	if errno == unix.ECONNREFUSED || errno == unix.EHOSTUNREACH {
+		f.destination.Unreachable(r.Loop.Now(), 0)
+		f.Expire()
+		return false
+	}
+	f.timer.After(r.Timeout)
+	r.recent.MoveToFront(f.place)
+	return true
+}
+
+// Event passes on replies.
+func (f *flow) Event(uint32) {
+	r := f.relay
+	for range datagramsPerTurn {
+		n, errno := socket.ReceiveDatagram(f.fd, r.buffer)
+		if !f.check(errno) || errno != 0 {
+			return
+		}
+		f.destination.Succeeded()
+		_ = f.path.Reply(r.fd, r.buffer[:n])
+	}
+}
+
+// Expire ends the flow.
+func (f *flow) Expire() {
+	r := f.relay
+	unix.Close(f.fd)
+	r.Loop.Forget(f.watch)
+	f.timer.Release()
+	f.destination.Release()
+	r.recent.Remove(f.place)
+	delete(r.flows, f.path)
+}

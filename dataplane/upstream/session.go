@@ -1,0 +1,77 @@
+package upstream
+
+import (
+	"slices"
+	"time"
+
+	"sluice.dev/sluice/dataplane/http2"
+	"sluice.dev/sluice/dataplane/loop"
+	"sluice.dev/sluice/dataplane/message"
+)
+
+// shortestSession keeps traffic that always overruns the fast path from
+// reconnecting all the time.
+const shortestSession = 10 * time.Second
+
+// session is a pooled HTTP/2 connection.
+type session struct {
+	http2.Upstream
+	conn  *loop.Conn
+	home  *pool
+	meter *meter // nil off the fast path
+	dial  *dial  // until the backend has greeted us
+	began time.Duration
+}
+
+// Greeted implements http2.Pool.
+func (s *session) Greeted() {
+	s.home.sessions, s.home.sharers = append(s.home.sessions, s), s.Limit()
+	dial := s.dial
+	s.dial = nil
+	dial.handOut(func(caller Caller) message.Stream {
+		if !s.HasRoom() {
+			return nil
+		}
+		return s.Link(caller)
+	})
+	if s.home.endpoint.retired.Load() {
+		s.Drain()
+	}
+}
+
+// Delivered implements http2.Pool.
+func (s *session) Delivered(total int64) {
+	if s.meter != nil {
+		s.meter.delivered(total)
+		s.conn.Flush()
+	}
+}
+
+// LeaveFastPath implements http2.Pool.
+func (s *session) LeaveFastPath(at int64) {
+	if s.meter.leaveAt == 0 {
+		s.meter.leaveAt = at
+	}
+}
+
+// Gone implements http2.Pool.
+func (s *session) Gone() {
+	s.home.sessions = slices.DeleteFunc(s.home.sessions, func(other *session) bool { return other == s })
+	s.meter.release()
+	if s.dial != nil {
+		s.dial.fail(message.HandshakeFailed)
+	}
+}
+
+// session returns one with room for a stream, or nil.
+func (p *pool) session(now time.Duration) *session {
+	for _, s := range p.sessions {
+		if s.HasRoom() && s.meter.lapsed() && now-s.began > shortestSession {
+			s.Drain()
+		}
+		if s.HasRoom() {
+			return s
+		}
+	}
+	return nil
+}
