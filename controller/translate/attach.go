@@ -3,31 +3,47 @@ package translate
 import (
 	"fmt"
 	"slices"
-	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
+
+// parent is a Gateway or a ListenerSet as routes see it. It has no generation
+// and no certificates, so that a change to those translates no route.
+type parent struct {
+	gateway  objectName
+	sections []section
+	excluded bool // a ListenerSet that its Gateway does not allow
+}
+
+// section is one listener of a parent.
+type section struct {
+	*terms
+	served bool
+}
 
 // attachment is what became of one parentRef.
 type attachment struct {
 	ref     gatewayv1.ParentReference
 	links   []link
 	refused problems
-	// orphan marks a parent that is no Gateway of ours, so that the API gives
-	// us no say in its status. Only reports show it.
+	// orphan marks a parent that is not ours, so that the API gives us no say
+	// in its status. Only reports show it.
 	orphan bool
 }
 
-// link is a route's hold on one listener.
+// link is a route's claim to one listener.
 type link struct {
-	listener        listenerID
-	servedHostnames []string // none if the listener is not served
+	listener   listenerID
+	gateway    objectName
+	hostnames  []string
+	served     bool
+	terminates bool
+	// lost is set if the route is not attached after all: see contest.
+	lost problems
 }
 
-func (res *resolver) attach() (attachments []attachment) {
+func (res *routeResolver) attach() (attachments []attachment) {
 	for _, ref := range res.route.common.ParentRefs {
 		attachments = append(attachments, res.attachTo(ref))
 	}
@@ -47,55 +63,57 @@ func orphan(ref gatewayv1.ParentReference, format string, args ...any) attachmen
 	return attachment{ref: ref, orphan: true, refused: problemf(gatewayv1.RouteReasonNoMatchingParent, format, args...)}
 }
 
-func (res *resolver) attachTo(ref gatewayv1.ParentReference) attachment {
-	name := referent(res.route.id, ref.Namespace, ref.Name)
+func (res *routeResolver) attachTo(ref gatewayv1.ParentReference) attachment {
+	name := referent(res.from, ref.Namespace, ref.Name)
 	group, kind := ptr.Deref(ref.Group, gatewayv1.GroupName), ptr.Deref(ref.Kind, kindGateway)
-	if group != gatewayv1.GroupName || kind != kindGateway {
-		return orphan(ref, "%s %s is not supported as a parent, only a Gateway is", groupKind(group, kind), name)
+	if group != gatewayv1.GroupName || kind != kindGateway && kind != kindListenerSet {
+		return orphan(ref, "%s %s is not supported as a parent, only a Gateway or a ListenerSet is", groupKind(group, kind), name)
 	}
-	p, ours := res.parents.Get(res.reader, name)
-	if !ours {
+	id := named(string(kind), name)
+	switch p, ours := res.parents.Get(res.reader, id); {
+	case !ours && kind == kindListenerSet:
+		return orphan(ref, "ListenerSet %s or its Gateway does not exist", name)
+	case !ours:
 		return orphan(ref, "Gateway %s does not exist", name)
+	case p.excluded:
+		return attachment{ref: ref, refused: problemf(gatewayv1.RouteReasonNoMatchingParent, "ListenerSet %s is not allowed by its Gateway", name)}
+	default:
+		links, refused := res.linkListeners(id, p, ref)
+		return attachment{ref: ref, links: links, refused: refused}
 	}
-	links, refused := res.linkListeners(p, ref)
-	return attachment{ref: ref, links: links, refused: refused}
 }
 
-// linkListeners narrows the listeners down in three steps. If none is left,
-// the reason is that of the step which the closest ones failed.
-func (res *resolver) linkListeners(p parent, ref gatewayv1.ParentReference) (links []link, refused problems) {
-	var notAllowed, wrongHostname problems
-	for _, l := range p.listeners {
-		if !selects(ref, l) {
+// linkListeners narrows the listeners down in four steps. If none is left, the
+// reason is that of the step which the closest ones failed.
+func (res *routeResolver) linkListeners(id ID, p parent, ref gatewayv1.ParentReference) (links []link, refused problems) {
+	var notAllowed, wrongHostname, lost problems
+	for _, s := range p.sections {
+		if !selects(ref, s) {
 			continue
 		}
-		if found := res.allowedBy(p, l); found != nil {
-			notAllowed.add(found, "listener %s", l.name)
-		} else if hostnames := hostnamesOn(l.hostname, res.route.hostnames); len(hostnames) == 0 {
+		if found := res.allowedBy(s); found != nil {
+			notAllowed.add(found, "listener %s", s.name)
+		} else if hostnames := hostnamesOn(s.hostname, res.route.hostnames); len(hostnames) == 0 {
 			wrongHostname.add(problemf(gatewayv1.RouteReasonNoMatchingListenerHostname,
-				"none of the route's hostnames matches %s", l.hostname), "listener %s", l.name)
+				"none of the route's hostnames matches %s", s.hostname), "listener %s", s.name)
 		} else {
-			links = append(links, p.link(l, hostnames))
+			l := link{listener: listenerID{id, s.name}, gateway: p.gateway, hostnames: hostnames, served: s.served, terminates: s.terminates}
+			l.lost = res.contests[l.listener].verdict(res.from)
+			lost.add(l.lost, "listener %s", s.name)
+			links = append(links, l)
 		}
 	}
-	if len(links) > 0 {
+	if len(links) > len(lost) {
 		return links, nil
 	}
-	if refused = slices.Concat(wrongHostname, notAllowed); len(refused) > 0 {
-		return nil, refused
+	if refused = slices.Concat(lost, wrongHostname, notAllowed); len(refused) > 0 {
+		return links, refused
 	}
-	return nil, problemf(gatewayv1.RouteReasonNoMatchingParent, "Gateway %s has no %s", p.name, describeSection(ref))
+	return nil, problemf(gatewayv1.RouteReasonNoMatchingParent, "%s %s has no %s", id.Kind, id.name(), describeSection(ref))
 }
 
-func (p parent) link(l *listener, hostnames []string) link {
-	if !p.serves(l) {
-		hostnames = nil
-	}
-	return link{listenerID{p.name, l.name}, hostnames}
-}
-
-func selects(ref gatewayv1.ParentReference, l *listener) bool {
-	return (ref.SectionName == nil || string(*ref.SectionName) == l.name) && (ref.Port == nil || *ref.Port == int32(l.port))
+func selects(ref gatewayv1.ParentReference, s section) bool {
+	return (ref.SectionName == nil || string(*ref.SectionName) == s.name) && (ref.Port == nil || *ref.Port == int32(s.port.number))
 }
 
 func describeSection(ref gatewayv1.ParentReference) string {
@@ -109,47 +127,15 @@ func describeSection(ref gatewayv1.ParentReference) string {
 	return text
 }
 
-func (res *resolver) allowedBy(p parent, l *listener) problems {
+func (res *routeResolver) allowedBy(s section) problems {
 	const reason = gatewayv1.RouteReasonNotAllowedByListeners
-	id := res.route.id
-	switch {
-	case !slices.Contains(protocols[l.protocol].routeKinds, id.Kind):
-		return problemf(reason, "protocol %s takes no %s", l.protocol, id.Kind)
-	case !slices.Contains(l.routeKinds, id.Kind):
-		return problemf(reason, "allowedRoutes.kinds does not list %s", id.Kind)
-	case l.from == gatewayv1.NamespacesFromAll,
-		l.from == gatewayv1.NamespacesFromSame && id.Namespace == p.name.Namespace,
-		l.from == gatewayv1.NamespacesFromSelector && res.namespaceMatches(l.selector):
-		return nil
+	switch kind := res.from.Kind; {
+	case !slices.Contains(protocols[s.protocol].routeKinds, kind):
+		return problemf(reason, "protocol %s takes no %s", s.protocol, kind)
+	case !slices.Contains(s.routeKinds, kind):
+		return problemf(reason, "allowedRoutes.kinds does not list %s", kind)
+	case !res.admits(s.namespaces, res.from.Namespace):
+		return problemf(reason, "allowedRoutes.namespaces does not allow namespace %s", res.from.Namespace)
 	}
-	return problemf(reason, "allowedRoutes.namespaces does not allow namespace %s", id.Namespace)
-}
-
-// namespaceMatches waits for a cluster's Namespace to arrive: without its
-// labels, it would pass a selector that is meant to keep it out.
-func (res *resolver) namespaceMatches(selector labels.Selector) bool {
-	name := res.route.id.Namespace
-	own, exists := res.inputs.namespaces.Get(res.reader, name)
-	return (exists || res.options.AnyClass) && selector.Matches(labels.Merge(own, labels.Set{corev1.LabelMetadataName: name}))
-}
-
-// hostnamesOn gives those of a route's hostnames that intersect a listener's.
-// They are not narrowed to the intersection, since routes rank by their own
-// hostnames, and no request outside the listener's reaches its tables anyway.
-func hostnamesOn(listener string, route []gatewayv1.Hostname) (hostnames []string) {
-	if len(route) == 0 {
-		return []string{""}
-	}
-	for _, hostname := range route {
-		if covers(listener, string(hostname)) || covers(string(hostname), listener) {
-			hostnames = appendNew(hostnames, string(hostname))
-		}
-	}
-	return hostnames
-}
-
-// covers reports whether broad matches every host that narrow does.
-func covers(broad, narrow string) bool {
-	suffix, wildcard := strings.CutPrefix(broad, "*")
-	return broad == "" || broad == narrow || wildcard && strings.HasSuffix(narrow, suffix)
+	return nil
 }

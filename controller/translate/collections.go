@@ -32,12 +32,34 @@ func appendNew[E comparable](list []E, element E) []E {
 	return append(list, element)
 }
 
+// putFirst stores a value unless the key has one.
+func putFirst[K comparable, V any](m map[K]V, key K, value V) {
+	if _, taken := m[key]; !taken {
+		m[key] = value
+	}
+}
+
+func mapped[From, To any](all []From, convert func(From) To) (converted []To) {
+	for _, one := range all {
+		converted = append(converted, convert(one))
+	}
+	return converted
+}
+
 // orZero reads an optional field whose default is its zero value.
 func orZero[T any](field *T) (value T) {
 	if field != nil {
 		value = *field
 	}
 	return value
+}
+
+// orOneEmpty reads a list whose default is one element with nothing set.
+func orOneEmpty[E any](list []E) []E {
+	if len(list) == 0 {
+		return make([]E, 1)
+	}
+	return list
 }
 
 // only returns a new slice of the elements that pass.

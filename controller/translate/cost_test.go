@@ -35,7 +35,7 @@ func parts(translator *Translator) map[string]any {
 	}
 	for id, listener := range translator.tables.listeners {
 		for hostname, table := range listener.tables {
-			all["table "+id.gateway.Name+" "+hostname] = table
+			all["table "+id.parent.Name+" "+hostname] = table
 		}
 	}
 	return all
@@ -54,8 +54,8 @@ func TestChangeRebuildsOnlyWhatItTouches(t *testing.T) {
 		{"rule", edited(shop, "rules: [{", "rules: [{name: all, "), "port *:80, snapshot, table edge shop", "edge shop"},
 		{"route's new hostname", edited(shop, "[shop]", "[shop, store]"), "port *:80, snapshot, table edge store", "edge shop"},
 		{"route's generation", edited(shop, "metadata: {", "metadata: {generation: 2, "), "", "edge shop"},
-		{"Gateway's generation", edited(edge, "metadata: {", "metadata: {generation: 2, "), "", "edge blog shop"},
-		{"Gateway's address", edited(edge, "spec: {", "spec: {addresses: [{value: 127.0.0.1}], "), "port 127.0.0.1:80, snapshot", "edge blog shop"},
+		{"Gateway's generation", edited(edge, "metadata: {", "metadata: {generation: 2, "), "", "edge"},
+		{"Gateway's address", edited(edge, "spec: {", "spec: {addresses: [{value: 127.0.0.1}], "), "port 127.0.0.1:80, snapshot", "edge"},
 		{"new Gateway", edited(edge, "edge", "new", "80", "82"), "port *:82, snapshot", "new"},
 		{"route's status", withStatus(shop, "{parents: [{parentRef: {name: edge}}]}"), "", ""},
 		{"Gateway's status", withStatus(edge, "{listeners: [{name: http, attachedRoutes: 2}]}"), "", ""},

@@ -50,10 +50,10 @@ func (t *Translator) endpoints(r *track.Reader, s servicePort) (endpoints []conf
 
 func (t *Translator) chooseCandidates(r *track.Reader, s servicePort) []candidate {
 	spec, _ := t.inputs.services.Get(r, s.service)
-	port, _ := spec.port(s.port)
+	portName := orZero(spec.find(s.port)).Name
 	var all []candidate
 	for _, slice := range t.inputs.slices.Get(r, s.service) {
-		all = slice.Value.appendCandidates(all, port.Name)
+		all = slice.Value.appendCandidates(all, s.port, portName)
 	}
 	chosen := t.options.closest(only(all, candidate.ready))
 	if len(chosen) == 0 {
@@ -62,8 +62,8 @@ func (t *Translator) chooseCandidates(r *track.Reader, s servicePort) []candidat
 	return oneFamilyPerPod(chosen, spec.prefersIPv6)
 }
 
-func (s endpointSlice) appendCandidates(all []candidate, portName string) []candidate {
-	port, ok := s.port(portName)
+func (s endpointSlice) appendCandidates(all []candidate, of port, portName string) []candidate {
+	port, ok := s.port(of, portName)
 	for i := range s.endpoints {
 		// The API gives no meaning to an endpoint's further addresses.
 		if e := &s.endpoints[i]; ok && len(e.Addresses) > 0 {
@@ -75,9 +75,9 @@ func (s endpointSlice) appendCandidates(all []candidate, portName string) []cand
 	return all
 }
 
-func (s endpointSlice) port(name string) (number uint16, ok bool) {
+func (s endpointSlice) port(of port, name string) (number uint16, ok bool) {
 	for _, port := range s.ports {
-		if orZero(port.Name) == name && isTCP(orZero(port.Protocol)) {
+		if orZero(port.Name) == name && of.speaks(orZero(port.Protocol)) {
 			return portNumber(orZero(port.Port))
 		}
 	}

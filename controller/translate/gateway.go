@@ -1,9 +1,9 @@
 package translate
 
 import (
+	"crypto/tls"
 	"net/netip"
 
-	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"sluice.dev/sluice/controller/translate/internal/track"
@@ -14,17 +14,28 @@ type gatewaySpec struct {
 	*gatewayv1.GatewaySpec
 }
 
-// gateway is one of our Gateways, judged apart from all others.
+// gateway is one of our Gateways with its ListenerSets, judged apart from all
+// other Gateways.
 type gateway struct {
 	meta
-	name      objectName
-	listeners []*listener
-	ips       []netip.Addr // the zero Addr stands for every address
+	name               objectName
+	owners             []*owner     // itself, then its ListenerSets by seniority
+	ips                []netip.Addr // the zero Addr stands for every address
+	backendCertificate *tls.Certificate
 
 	rejected   problems // so that nothing is served
 	unusable   problems // addresses that are left out of ips
 	unresolved problems
+	insecure   problems // places that let in clients without a valid certificate
 	ignored    []string // fields that are set but have no effect
+}
+
+// owner is an object that declares listeners: a Gateway or a ListenerSet.
+type owner struct {
+	id         ID
+	generation int64
+	listeners  []*listener
+	excluded   problems // why the Gateway does not allow this ListenerSet
 }
 
 // updateGateways judges the Gateways that changed, and shares out ports again
@@ -35,34 +46,25 @@ func (t *Translator) updateGateways() {
 		spec, exists := t.inputs.gateways.Get(r, name)
 		var g *gateway
 		if exists {
-			g = t.translateGateway(r, name, spec)
+			g = translateGateway(&resolver{t, r, named(kindGateway, name)}, spec)
 		}
-		if g == nil {
-			t.publishParent(name, parent{})
+		if previous := t.gateways[name]; previous != g {
+			g.keepServerTLS(previous)
+			put(t.gateways, name, g)
+			changed = true
 		}
-		changed = changed || g != t.gateways[name]
-		put(t.gateways, name, g)
 		return exists
 	})
 	if changed {
-		for _, p := range sharePorts(t.gateways) {
-			t.publishParent(p.name, p)
-		}
-	}
-}
-
-func (t *Translator) publishParent(name objectName, p parent) {
-	if t.parents.Put(name, p, p.gateway != nil) {
-		t.batch.touched.add(gatewayID(name))
-		t.batch.stalePorts.add(name)
+		t.publishSites(sharePorts(t.gateways))
 	}
 }
 
 // translateGateway returns nil for a Gateway that is not ours.
-func (t *Translator) translateGateway(r *track.Reader, name objectName, spec *gatewaySpec) *gateway {
-	g := &gateway{meta: spec.meta, name: name, listeners: translateListeners(spec.Listeners)}
-	if !t.options.AnyClass {
-		class, ours := t.inputs.classes.Get(r, string(spec.GatewayClassName))
+func translateGateway(res *resolver, spec *gatewaySpec) *gateway {
+	g := &gateway{meta: spec.meta, name: res.from.name()}
+	if !res.options.AnyClass {
+		class, ours := res.inputs.classes.Get(res.reader, string(spec.GatewayClassName))
 		if !ours {
 			return nil
 		}
@@ -70,19 +72,30 @@ func (t *Translator) translateGateway(r *track.Reader, name objectName, spec *ga
 	}
 	g.readAddresses(spec.Addresses)
 	g.checkUnsupported(spec.GatewaySpec)
+	g.readBackendCertificate(res, orZero(orZero(spec.TLS).Backend).ClientCertificateRef)
+	g.readListeners(res, spec.GatewaySpec)
 	return g
+}
+
+func (g *gateway) readListeners(res *resolver, spec *gatewayv1.GatewaySpec) {
+	clients := g.readClientChecks(res, orZero(orZero(spec.TLS).Frontend))
+	own := &owner{id: res.from, generation: g.generation, listeners: translateListeners(res, spec.Listeners, clients)}
+	g.owners = append([]*owner{own}, translateListenerSets(res, orZero(spec.AllowedListeners), clients)...)
+	findConflicts(g.owners)
+	findOverlaps(g.owners)
+}
+
+func (g *gateway) readBackendCertificate(res *resolver, ref *gatewayv1.SecretObjectReference) {
+	if ref != nil {
+		var found problems
+		g.backendCertificate, found = res.certificate(*ref, string(gatewayv1.GatewayReasonInvalidClientCertificateRef))
+		g.unresolved.add(found, "tls.backend.clientCertificateRef")
+	}
 }
 
 func (g *gateway) checkUnsupported(spec *gatewayv1.GatewaySpec) {
 	if ref := orZero(spec.Infrastructure).ParametersRef; ref != nil {
 		g.rejected.add(unsupportedParameters(ref.Kind, ref.Name), "infrastructure.parametersRef")
-	}
-	if orZero(orZero(spec.TLS).Backend).ClientCertificateRef != nil {
-		g.unresolved = problemf(gatewayv1.GatewayReasonInvalidClientCertificateRef,
-			"tls.backend.clientCertificateRef: TLS to backends is not supported")
-	}
-	if from := orZero(orZero(spec.AllowedListeners).Namespaces).From; ptr.Deref(from, gatewayv1.NamespacesFromNone) != gatewayv1.NamespacesFromNone {
-		g.ignored = append(g.ignored, "allowedListeners")
 	}
 	if spec.DefaultScope == gatewayv1.GatewayDefaultScopeAll {
 		g.ignored = append(g.ignored, "defaultScope")

@@ -80,7 +80,7 @@ func (d drawer) route() string {
 	}
 	rule := func() string {
 		return fmt.Sprintf("{matches: [{path: {value: %s}}], backendRefs: %s%s}",
-			d.pick("/", "/p", "/q"), d.list(1, 2, backend), d.pick("", "", "", ", retry: {}"))
+			d.pick("/", "/p", "/q"), d.list(1, 2, backend), d.pick("", "", "", ", retry: {attempts: 0}"))
 	}
 	return fmt.Sprintf("{parentRefs: %s, hostnames: %s, rules: %s}", d.list(1, 3, parent), d.list(0, 2, d.hostname), d.list(1, 2, rule))
 }

@@ -46,6 +46,18 @@ func (s scenario) outcome(t *testing.T, translator *Translator) string {
 	return describeStatuses(translator) + "\n" + describeSnapshot(t, translator.Snapshot(), s.requests)
 }
 
+func (s scenario) admitted(t *testing.T) []objects.Object {
+	path := filepath.Join(t.TempDir(), "scenario.yaml")
+	if err := os.WriteFile(path, []byte(withCertificates(s.manifests)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	all, err := files.Load([]string{path})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
 // Manifests named "unvalidated-*" hold what an API server would refuse. The
 // others must give the same with and without the API server's defaults.
 func TestGolden(t *testing.T) {
@@ -60,11 +72,7 @@ func TestGolden(t *testing.T) {
 			want := golden(t, strings.TrimSuffix(path, ".yaml")+".golden", s.outcome(t, translated(s.options, all)))
 			sameText(t, "in reverse, one by one", s.outcome(t, oneByOneInReverse(s.options, all)), want)
 			if !strings.HasPrefix(filepath.Base(path), "unvalidated-") {
-				admitted, err := files.Load([]string{path})
-				if err != nil {
-					t.Fatal(err)
-				}
-				sameText(t, "with defaults", s.outcome(t, translated(s.options, admitted)), want)
+				sameText(t, "with defaults", s.outcome(t, translated(s.options, s.admitted(t))), want)
 			}
 		})
 	}

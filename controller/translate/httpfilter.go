@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -15,10 +16,17 @@ func incompatible(cause string) problems {
 	return problemf(gatewayv1.RouteReasonIncompatibleFilters, "%s", cause)
 }
 
+var missingSettings = unsupported("its settings are missing")
+
 // readHTTPFilters reads the filters of a rule, or of one of its backends.
-func (r *rule) readHTTPFilters(of *gatewayv1.HTTPRouteRule, field string, specs []gatewayv1.HTTPRouteFilter) (filters config.Filters) {
+func (r *rule) readHTTPFilters(res *routeResolver, of *gatewayv1.HTTPRouteRule, field string, specs []gatewayv1.HTTPRouteFilter) (filters config.Filters) {
 	for i, spec := range specs {
-		r.invalid.add(addHTTPFilter(&filters, spec, of.Matches), "%s[%d] (%s)", field, i, spec.Type)
+		place := fmt.Sprintf("%s[%d] (%s)", field, i, spec.Type)
+		if spec.Type == gatewayv1.HTTPRouteFilterRequestMirror {
+			filters.Mirrors = r.appendMirror(res, filters.Mirrors, spec.RequestMirror, place)
+		} else {
+			r.invalid.add(addHTTPFilter(&filters, spec, of.Matches), "%s", place)
+		}
 		if ref := spec.ExtensionRef; ref != nil {
 			r.unresolved.add(problemf(gatewayv1.RouteReasonInvalidKind,
 				"%s is not a known kind of filter", groupKind(ref.Group, ref.Kind)), "%s[%d].extensionRef", field, i)
@@ -37,6 +45,8 @@ func checkAfter(rule, backend config.Filters) problems {
 		return incompatible("RequestRedirect and URLRewrite cannot be combined, and the rule has the other")
 	case orZero(rule.Rewrite).Path != nil && orZero(backend.Rewrite).Path != nil:
 		return incompatible("the rule's own URLRewrite already replaces the path")
+	case rule.CORS != nil && backend.CORS != nil:
+		return incompatible("the rule has a CORS filter of its own")
 	}
 	return nil
 }
@@ -51,8 +61,9 @@ func addHTTPFilter(filters *config.Filters, spec gatewayv1.HTTPRouteFilter, matc
 		return setFilter(&filters.Redirect, spec.RequestRedirect, ruleMatches(matches).redirect)
 	case gatewayv1.HTTPRouteFilterURLRewrite:
 		return setFilter(&filters.Rewrite, spec.URLRewrite, ruleMatches(matches).rewrite)
-	case gatewayv1.HTTPRouteFilterRequestMirror, gatewayv1.HTTPRouteFilterCORS,
-		gatewayv1.HTTPRouteFilterExternalAuth, gatewayv1.HTTPRouteFilterExtensionRef:
+	case gatewayv1.HTTPRouteFilterCORS:
+		return setFilter(&filters.CORS, spec.CORS, readCORS)
+	case gatewayv1.HTTPRouteFilterExternalAuth, gatewayv1.HTTPRouteFilterExtensionRef:
 		return incompatible("this filter is not supported")
 	}
 	return unsupported("unknown type")
@@ -63,7 +74,7 @@ func setFilter[Spec, Filter any](slot **Filter, spec *Spec, build func(*Spec) (*
 	case *slot != nil:
 		return incompatible("this filter cannot be repeated")
 	case spec == nil:
-		return unsupported("its settings are missing")
+		return missingSettings
 	}
 	*slot, found = build(spec)
 	return found
@@ -127,7 +138,7 @@ func (m ruleMatches) pathEdit(spec *gatewayv1.HTTPPathModifier) (*config.PathEdi
 	case gatewayv1.FullPathHTTPPathModifier:
 		return config.ReplaceFullPath(orZero(spec.ReplaceFullPath)), nil
 	case gatewayv1.PrefixMatchHTTPPathModifier:
-		kind, prefix := httpPath(matchesOrDefault(m)[0])
+		kind, prefix := httpPath(orOneEmpty(m)[0])
 		if len(m) > 1 || kind != gatewayv1.PathMatchPathPrefix {
 			return nil, unsupported("ReplacePrefixMatch needs the rule to have exactly one match, of type PathPrefix")
 		}

@@ -16,19 +16,17 @@ var pathKinds = map[gatewayv1.PathMatchType]matcher.PathKind{
 // readHTTPMatches leaves out a match that cannot be evaluated. Guessing at a
 // broader one would take requests from rules that have nothing wrong.
 func (r *rule) readHTTPMatches(specs []gatewayv1.HTTPRouteMatch) {
-	for i, spec := range matchesOrDefault(specs) {
-		match, found := httpMatch(spec)
-		if r.invalid.add(found, "matches[%d]", i); found == nil {
-			r.matches = append(r.matches, match)
-		}
+	for i, spec := range orOneEmpty(specs) {
+		r.addMatch(i, spec)
 	}
 }
 
-func matchesOrDefault(specs []gatewayv1.HTTPRouteMatch) []gatewayv1.HTTPRouteMatch {
-	if len(specs) == 0 {
-		return []gatewayv1.HTTPRouteMatch{{}}
+func (r *rule) addMatch(i int, spec gatewayv1.HTTPRouteMatch) (ok bool) {
+	match, found := httpMatch(spec)
+	if r.invalid.add(found, "matches[%d]", i); found == nil {
+		r.matches = append(r.matches, match)
 	}
-	return specs
+	return found == nil
 }
 
 func httpMatch(spec gatewayv1.HTTPRouteMatch) (match matcher.Match, found problems) {

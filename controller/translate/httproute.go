@@ -4,49 +4,35 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"sluice.dev/sluice/dataplane/config"
 )
 
-func readHTTPRoute(object *gatewayv1.HTTPRoute) *routeSpec {
-	return &routeSpec{
-		meta:      metaOf(object),
-		id:        ID{kindHTTPRoute, object.Namespace, object.Name},
-		common:    &object.Spec.CommonRouteSpec,
-		hostnames: object.Spec.Hostnames,
-		rules:     httpRules(object.Spec.Rules),
-	}
-}
-
 type httpRules []gatewayv1.HTTPRouteRule
 
-func (specs httpRules) translate(res *resolver) []rule {
-	if len(specs) == 0 {
-		specs = httpRules{{}}
-	}
-	rules := make([]rule, len(specs))
-	for i := range specs {
-		rules[i].readHTTP(res, &specs[i])
-	}
-	return rules
+func (specs httpRules) translate(res *routeResolver) []rule {
+	return translateRules(specs, func(r *rule, spec *gatewayv1.HTTPRouteRule) {
+		r.readHTTPMatches(spec.Matches)
+		r.readHTTPAction(res, spec)
+	})
 }
 
-func (r *rule) readHTTP(res *resolver, spec *gatewayv1.HTTPRouteRule) {
+func (r *rule) readHTTPAction(res *routeResolver, spec *gatewayv1.HTTPRouteRule) {
 	r.action.Name = string(orZero(spec.Name))
-	r.readHTTPMatches(spec.Matches)
-	r.action.Filters = r.readHTTPFilters(spec, "filters", spec.Filters)
+	r.action.Filters = r.readHTTPFilters(res, spec, "filters", spec.Filters)
 	for i, ref := range spec.BackendRefs {
-		filters := r.readHTTPFilters(spec, fmt.Sprintf("backendRefs[%d].filters", i), ref.Filters)
+		filters := r.readHTTPFilters(res, spec, fmt.Sprintf("backendRefs[%d].filters", i), ref.Filters)
 		r.invalid.add(checkAfter(r.action.Filters, filters), "backendRefs[%d].filters", i)
 		r.addBackend(res, ref.BackendRef, filters)
 	}
 	r.readTimeouts(orZero(spec.Timeouts))
 	if spec.Retry != nil {
-		r.invalid.add(unsupported("retries are not supported"), "retry")
+		r.readRetry(spec.Retry)
 	}
 	if spec.SessionPersistence != nil {
-		r.invalid.add(unsupported("session persistence is not supported"), "sessionPersistence")
+		r.readSession(res.from, spec.SessionPersistence)
 	}
 }
 
@@ -67,4 +53,29 @@ func (r *rule) readDuration(field string, text *gatewayv1.Duration) time.Duratio
 		r.invalid.add(unsupported("%q is not a duration", *text), "%s", field)
 	}
 	return duration
+}
+
+// Since a retry repeats any method, a route that does not say gets only one.
+const (
+	defaultRetries = 1
+	maxRetries     = 100
+	defaultBackoff = gatewayv1.Duration("25ms")
+)
+
+func (r *rule) readRetry(spec *gatewayv1.HTTPRouteRetry) {
+	retry := &config.Retry{
+		Attempts: ptr.Deref(spec.Attempts, defaultRetries),
+		Backoff:  r.readDuration("retry.backoff", new(ptr.Deref(spec.Backoff, defaultBackoff))),
+	}
+	if retry.Attempts < 1 || retry.Attempts > maxRetries {
+		r.invalid.add(unsupported("%d is not from 1 to %d", retry.Attempts, maxRetries), "retry.attempts")
+	}
+	for i, code := range spec.Codes {
+		if code < 400 || code > 599 {
+			r.invalid.add(unsupported("%d is not from 400 to 599", code), "retry.codes[%d]", i)
+		} else {
+			retry.Codes = appendNew(retry.Codes, int(code))
+		}
+	}
+	r.action.Retry = retry
 }

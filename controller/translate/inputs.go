@@ -17,13 +17,18 @@ import (
 // inputs keeps only the fields that translation reads, so that an update to
 // any other, such as a status, changes nothing.
 type inputs struct {
-	namespaces track.Table[string, labels.Set]
-	services   track.Table[objectName, serviceSpec]
-	slices     track.Index[objectName, endpointSlice] // by Service
-	grants     track.Index[permission, struct{}]
-	classes    track.Table[string, *class]
-	gateways   track.Table[objectName, *gatewaySpec]
-	routes     track.Table[ID, *routeSpec]
+	namespaces  track.Table[string, labels.Set]
+	services    track.Table[objectName, serviceSpec]
+	slices      track.Index[objectName, endpointSlice] // by Service
+	secrets     track.Table[objectName, *keyPair]
+	configMaps  track.Table[objectName, *caBundle]
+	grants      track.Index[permission, struct{}]
+	classes     track.Table[string, *class]
+	gateways    track.Table[objectName, *gatewaySpec]
+	sets        track.Table[objectName, *listenerSetSpec]
+	gatewaySets track.Index[objectName, *listenerSetSpec] // by Gateway
+	routes      track.Table[ID, *routeSpec]
+	policies    track.Table[objectName, *policySpec]
 }
 
 func (t *Translator) store(change objects.Change) {
@@ -35,6 +40,10 @@ func (t *Translator) store(change objects.Change) {
 		t.inputs.services.Put(name, readService(object), present)
 	case *discoveryv1.EndpointSlice:
 		t.storeEndpointSlice(object, present)
+	case *corev1.Secret:
+		t.storeSecret(object, present)
+	case *corev1.ConfigMap:
+		t.storeConfigMap(object, present)
 	case *gatewayv1.ReferenceGrant:
 		t.storeGrant(name, &object.Spec, present)
 	case *gatewayv1beta1.ReferenceGrant:
@@ -45,8 +54,16 @@ func (t *Translator) store(change objects.Change) {
 		if t.inputs.gateways.Put(name, &gatewaySpec{metaOf(object), &object.Spec}, present) {
 			t.gatewayStage.Schedule(name)
 		}
-	case *gatewayv1.HTTPRoute:
-		t.storeRoute(readHTTPRoute(object), present)
+	case *gatewayv1.ListenerSet:
+		t.storeListenerSet(object, present)
+	case *gatewayv1.BackendTLSPolicy:
+		if t.inputs.policies.Put(name, &policySpec{metaOf(object), &object.Spec}, present) {
+			t.policyStage.Schedule(name)
+		}
+	default:
+		if spec := readRoute(object); spec != nil {
+			t.storeRoute(spec, present)
+		}
 	}
 }
 

@@ -1,74 +1,104 @@
 package translate
 
 import (
-	"maps"
+	"iter"
 	"math"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"sluice.dev/sluice/dataplane/config"
 )
 
-// protocols says which routes attach to a listener, and whether the engine
-// speaks its protocol. Attachment does not depend on a listener being served.
+// protocols says which routes attach to a listener, and what its port speaks.
+// Listeners can share a port only if they agree on that.
 var protocols = map[gatewayv1.ProtocolType]struct {
 	routeKinds []string
-	supported  bool
+	wire       config.Protocol
 }{
-	gatewayv1.HTTPProtocolType:  {[]string{kindHTTPRoute}, true},
-	gatewayv1.HTTPSProtocolType: {[]string{kindHTTPRoute}, false},
+	gatewayv1.HTTPProtocolType:  {[]string{kindHTTPRoute, kindGRPCRoute}, config.HTTP},
+	gatewayv1.HTTPSProtocolType: {[]string{kindHTTPRoute, kindGRPCRoute}, config.TLS},
+	gatewayv1.TLSProtocolType:   {[]string{kindTLSRoute}, config.TLS},
+	gatewayv1.TCPProtocolType:   {[]string{kindTCPRoute}, config.TCP},
+	gatewayv1.UDPProtocolType:   {[]string{kindUDPRoute}, config.UDP},
+}
+
+// terms is the part of a listener that decides which routes attach, and how.
+type terms struct {
+	name       string
+	protocol   gatewayv1.ProtocolType
+	port       port
+	hostname   string // empty for any
+	terminates bool   // TLS
+	routeKinds []string
+	namespaces namespaceFilter
 }
 
 type listener struct {
-	name     string
-	protocol gatewayv1.ProtocolType
-	port     uint16
-	hostname string // empty for any
+	*terms
+	tls     *config.ServerTLS // if it terminates
+	ignored []string          // fields that are set but have no effect
+	// holds says that the listener has its hostname on its port, even if it
+	// is not served, so that no other listener gets that traffic.
+	holds bool
 
-	routeKinds []string
-	from       gatewayv1.FromNamespaces
-	selector   labels.Selector
-
-	rejected   problems
-	conflicts  problems
-	unresolved problems
+	rejected    problems
+	conflicts   problems
+	overlaps    problems
+	unresolved  problems
+	uncertified problems // those of unresolved that leave it without certificates
 }
 
 type listenerID struct {
-	gateway objectName
-	name    string
+	parent ID
+	name   string
 }
 
-func translateListeners(specs []gatewayv1.Listener) []*listener {
-	listeners := make([]*listener, len(specs))
-	for i := range specs {
-		listeners[i] = translateListener(&specs[i])
+func (t *terms) wire() config.Protocol { return protocols[t.protocol].wire }
+
+func listenersOf(owners []*owner) iter.Seq2[listenerID, *listener] {
+	return func(yield func(listenerID, *listener) bool) {
+		for _, o := range owners {
+			for _, l := range o.listeners {
+				if !yield(listenerID{o.id, l.name}, l) {
+					return
+				}
+			}
+		}
 	}
-	for _, l := range listeners {
-		l.findConflicts(listeners)
-	}
-	return listeners
 }
 
-func translateListener(spec *gatewayv1.Listener) *listener {
-	l := &listener{name: string(spec.Name), protocol: spec.Protocol, hostname: string(orZero(spec.Hostname))}
-	if !protocols[l.protocol].supported {
+func translateListeners(res *resolver, specs []gatewayv1.Listener, clients clientChecks) []*listener {
+	return mapped(specs, func(spec gatewayv1.Listener) *listener {
+		l := &listener{terms: &terms{name: string(spec.Name), protocol: spec.Protocol}}
+		l.readPlace(&spec)
+		if l.wire() == config.TLS {
+			l.readTLS(res, orZero(spec.TLS), clients)
+		}
+		allowed := orZero(spec.AllowedRoutes)
+		l.readKinds(allowed.Kinds)
+		l.readNamespaces(res.from.Namespace, orZero(allowed.Namespaces))
+		return l
+	})
+}
+
+func (l *listener) readPlace(spec *gatewayv1.Listener) {
+	_, supported := protocols[l.protocol]
+	if !supported {
 		l.rejected = problemf(gatewayv1.ListenerReasonUnsupportedProtocol, "protocol %s is not supported", l.protocol)
 	}
-	var ok bool
-	if l.port, ok = portNumber(spec.Port); !ok {
+	number, inRange := portNumber(spec.Port)
+	if !inRange {
 		l.rejected.add(problemf(gatewayv1.ListenerReasonPortUnavailable, "%d is out of range", spec.Port), "port")
 	}
-	if len(orZero(spec.TLS).CertificateRefs) > 0 {
-		l.unresolved = problemf(gatewayv1.ListenerReasonInvalidCertificateRef, "tls.certificateRefs: certificates are not supported")
+	l.port, l.holds = port{number, l.wire() == config.UDP}, supported && inRange
+	if l.hasHostnames() {
+		l.hostname = string(orZero(spec.Hostname))
 	}
-	allowed := orZero(spec.AllowedRoutes)
-	l.readKinds(allowed.Kinds)
-	l.readNamespaces(orZero(allowed.Namespaces))
-	return l
 }
+
+func (t *terms) hasHostnames() bool { return t.wire() == config.HTTP || t.wire() == config.TLS }
 
 func portNumber(number int32) (port uint16, ok bool) {
 	if number < 1 || number > math.MaxUint16 {
@@ -93,42 +123,8 @@ func (l *listener) readKinds(kinds []gatewayv1.RouteGroupKind) {
 	}
 }
 
-func (l *listener) readNamespaces(namespaces gatewayv1.RouteNamespaces) {
-	l.from = ptr.Deref(namespaces.From, gatewayv1.NamespacesFromSame)
-	if l.from != gatewayv1.NamespacesFromSelector {
-		return
-	}
-	var err error
-	if namespaces.Selector == nil {
-		l.rejectSelector("is required when from is Selector")
-	} else if l.selector, err = namespaceSelector(namespaces.Selector); err != nil {
-		l.rejectSelector(err.Error())
-	}
-}
-
-func (l *listener) rejectSelector(cause string) {
-	l.from = gatewayv1.NamespacesFromNone
-	l.rejected.add(problemf(gatewayv1.ListenerReasonUnsupportedValue, "%s", cause), "allowedRoutes.namespaces.selector")
-}
-
-// namespaceSelector spells matchLabels out in order first. The library ranges
-// over that map, so which of several errors it gave would vary between runs.
-func namespaceSelector(spec *metav1.LabelSelector) (labels.Selector, error) {
-	var all []metav1.LabelSelectorRequirement
-	for _, key := range slices.Sorted(maps.Keys(spec.MatchLabels)) {
-		all = append(all, metav1.LabelSelectorRequirement{
-			Key: key, Operator: metav1.LabelSelectorOpIn, Values: []string{spec.MatchLabels[key]},
-		})
-	}
-	return metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchExpressions: append(all, spec.MatchExpressions...)})
-}
-
-// findConflicts picks no winner: all indistinct listeners are refused.
-func (l *listener) findConflicts(all []*listener) {
-	for _, other := range all {
-		if other != l && other.port == l.port && other.protocol == l.protocol && other.hostname == l.hostname {
-			l.conflicts = problemf(gatewayv1.ListenerReasonHostnameConflict, "listener %s has the same port and hostname", other.name)
-			return
-		}
-	}
+func (l *listener) readNamespaces(home string, spec gatewayv1.RouteNamespaces) {
+	var found problems
+	l.namespaces, found = newNamespaceFilter(home, ptr.Deref(spec.From, gatewayv1.NamespacesFromSame), spec.Selector)
+	l.rejected.add(found, "allowedRoutes.namespaces.selector")
 }

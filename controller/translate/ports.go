@@ -2,7 +2,9 @@ package translate
 
 import (
 	"cmp"
+	"crypto/tls"
 	"maps"
+	"net/netip"
 	"slices"
 
 	"sluice.dev/sluice/dataplane/config"
@@ -11,8 +13,19 @@ import (
 
 // gatewayPorts is a Gateway's part of the snapshot, beside what it was made of.
 type gatewayPorts struct {
-	listeners map[config.Address]map[string]*config.Listener // by hostname
-	ports     []*config.Port
+	plans              map[port]portPlan
+	ips                []netip.Addr
+	backendCertificate *tls.Certificate
+	ports              []*config.Port
+}
+
+type portPlan struct {
+	protocol  config.Protocol
+	listeners map[string]*config.Listener // by hostname
+}
+
+func (p port) on(ip netip.Addr) config.Address {
+	return config.Address{IP: ip, Port: p.number, UDP: p.udp}
 }
 
 func (t *Translator) updatePorts() (ports []*config.Port, changed bool) {
@@ -26,55 +39,76 @@ func (t *Translator) updatePorts() (ports []*config.Port, changed bool) {
 		ports = append(ports, built.ports...)
 	}
 	slices.SortFunc(ports, func(a, b *config.Port) int {
-		return cmp.Or(cmp.Compare(a.Address.Port, b.Address.Port), a.Address.IP.Compare(b.Address.IP))
+		return cmp.Or(cmp.Compare(a.Address.Port, b.Address.Port), a.Address.IP.Compare(b.Address.IP), cmp.Compare(a.Protocol, b.Protocol))
 	})
 	return ports, true
 }
 
 func (t *Translator) updateGatewayPorts(name objectName) (changed bool) {
-	var listeners map[config.Address]map[string]*config.Listener
-	if p, ours := t.parents.Peek(name); ours {
-		listeners = t.listenersByAddress(p)
+	previous, had := t.ports[name]
+	s := t.sites[name]
+	if s == nil || !s.accepted || !s.addressed {
+		delete(t.ports, name)
+		return had
 	}
-	if maps.EqualFunc(t.ports[name].listeners, listeners, sameListeners) {
+	built := gatewayPorts{plans: t.planPorts(s), ips: s.ips, backendCertificate: s.backendCertificate}
+	if built.same(previous) {
 		return false
 	}
-	built := gatewayPorts{listeners: listeners}
-	for address, byHostname := range listeners {
-		built.ports = append(built.ports, &config.Port{Address: address, Gateway: name.String(), Listeners: matcher.NewHosts(byHostname)})
-	}
-	if t.ports[name] = built; len(listeners) == 0 {
-		delete(t.ports, name)
-	}
+	built.build(name)
+	t.ports[name] = built
 	return true
 }
 
-func sameListeners(a, b map[string]*config.Listener) bool {
-	return maps.EqualFunc(a, b, func(a, b *config.Listener) bool { return *a == *b })
-}
-
-func (t *Translator) listenersByAddress(p parent) map[config.Address]map[string]*config.Listener {
-	byAddress := map[config.Address]map[string]*config.Listener{}
-	for _, l := range only(p.listeners, p.serves) {
-		if byAddress[config.Address{IP: p.ips[0], Port: l.port}] == nil {
-			byHostname := t.listenersBeside(p, l)
-			for _, ip := range p.ips {
-				byAddress[config.Address{IP: ip, Port: l.port}] = byHostname
-			}
+func (g *gatewayPorts) build(gateway objectName) {
+	for p, plan := range g.plans {
+		listeners := matcher.NewHosts(plan.listeners)
+		for _, ip := range g.ips {
+			g.ports = append(g.ports, &config.Port{
+				Address: p.on(ip), Gateway: gateway.String(), Protocol: plan.protocol, Listeners: listeners, BackendCertificate: g.backendCertificate,
+			})
 		}
 	}
-	return byAddress
 }
 
-// listenersBeside gives all the listeners of a served listener's port. Refused
-// ones are there too, with no routes, or their hosts would fall to a broader
-// listener that may trust other namespaces.
-func (t *Translator) listenersBeside(p parent, served *listener) map[string]*config.Listener {
-	byHostname := map[string]*config.Listener{}
-	for _, l := range p.listeners {
-		if l.port == served.port && l.protocol == served.protocol {
-			byHostname[l.hostname] = &config.Listener{Name: l.name, Routes: t.tables.router(listenerID{p.name, l.name})}
+func (g *gatewayPorts) same(other gatewayPorts) bool {
+	samePlan := func(a, b portPlan) bool {
+		return a.protocol == b.protocol && maps.EqualFunc(a.listeners, b.listeners, func(a, b *config.Listener) bool { return *a == *b })
+	}
+	return g.backendCertificate == other.backendCertificate && slices.Equal(g.ips, other.ips) && maps.EqualFunc(g.plans, other.plans, samePlan)
+}
+
+// planPorts puts listeners that are not served on the open ports too, or their
+// hosts would fall to a broader listener that may trust other namespaces or clients.
+func (t *Translator) planPorts(s *site) map[port]portPlan {
+	plans := map[port]portPlan{}
+	for _, l := range listenersOf(s.owners) {
+		if _, planned := plans[l.port]; !planned && s.opens(l) {
+			plans[l.port] = portPlan{l.wire(), map[string]*config.Listener{}}
 		}
 	}
-	return byHostname
+	for id, l := range listenersOf(s.owners) {
+		if plan, open := plans[l.port]; open && l.holds {
+			plan.listeners[l.hostname] = t.configureListener(id, l, s.serves(l))
+		}
+	}
+	return plans
+}
+
+var refuseHandshakes = &config.ServerTLS{}
+
+func (t *Translator) configureListener(id listenerID, l *listener, served bool) *config.Listener {
+	configured := &config.Listener{Name: l.name, TLS: l.tls}
+	if id.parent.Kind == kindListenerSet {
+		configured.Name = id.parent.name().String() + "/" + l.name
+	}
+	if l.terminates && !served {
+		configured.TLS = refuseHandshakes
+	}
+	if tables := t.tables.of(id); carriesHTTP(protocols[l.protocol].routeKinds[0]) {
+		configured.Routes = tables.router
+	} else {
+		configured.Streams = tables.streamHosts
+	}
+	return configured
 }

@@ -34,7 +34,10 @@ func (p problems) String() string {
 	for i, one := range p {
 		messages[i] = one.message
 	}
-	text := strings.Map(printable, strings.Join(messages, "; "))
+	return clip(strings.Map(printable, strings.Join(messages, "; ")))
+}
+
+func clip(text string) string {
 	if len(text) > maxMessage {
 		return strings.ToValidUTF8(text[:maxMessage], "") + "..."
 	}
@@ -61,6 +64,22 @@ func condition[Type ~string](kind Type, found problems, messageIfNone string) me
 
 func trueCondition[Type, Reason ~string](kind Type, reason Reason, message string) metav1.Condition {
 	return metav1.Condition{Type: string(kind), Status: metav1.ConditionTrue, Reason: string(reason), Message: message}
+}
+
+// appendIfAny adds a condition that exists only while it has a cause.
+func appendIfAny[Type ~string](conditions []metav1.Condition, kind Type, causes problems) []metav1.Condition {
+	if len(causes) == 0 {
+		return conditions
+	}
+	return append(conditions, trueCondition(kind, causes[0].reason, causes.String()))
+}
+
+// ignoredNote ends the message of an object that is accepted.
+func ignoredNote(fields []string) string {
+	if len(fields) == 0 {
+		return ""
+	}
+	return "; not supported and without effect: " + strings.Join(fields, ", ")
 }
 
 func observed(generation int64, conditions ...metav1.Condition) []metav1.Condition {

@@ -8,15 +8,19 @@ import (
 	"sluice.dev/sluice/controller/translate/internal/track"
 )
 
-// resolver follows one route's references. Whatever it looks up, found or not,
-// has the route translated again when it changes.
+// resolver follows one object's references. Whatever it looks up, found or
+// not, has that object translated again when it changes.
 type resolver struct {
 	*Translator
 	reader *track.Reader
-	route  *routeSpec
+	from   ID
 }
 
-var serviceKind = schema.GroupKind{Kind: kindService}
+var (
+	serviceKind   = schema.GroupKind{Kind: kindService}
+	secretKind    = schema.GroupKind{Kind: "Secret"}
+	configMapKind = schema.GroupKind{Kind: "ConfigMap"}
+)
 
 func groupKind(group gatewayv1.Group, kind gatewayv1.Kind) schema.GroupKind {
 	return schema.GroupKind{Group: string(group), Kind: string(kind)}
@@ -26,24 +30,18 @@ func referent(from ID, namespace *gatewayv1.Namespace, name gatewayv1.ObjectName
 	return objectName{Namespace: string(ptr.Deref(namespace, gatewayv1.Namespace(from.Namespace))), Name: string(name)}
 }
 
-// backend checks permission before existence, so that a route's status tells
-// nothing about a namespace that it may not use.
-func (res *resolver) backend(ref gatewayv1.BackendObjectReference) (servicePort, problems) {
-	from := res.route.id
-	name := referent(from, ref.Namespace, ref.Name)
-	if kind := groupKind(orZero(ref.Group), ptr.Deref(ref.Kind, kindService)); kind != serviceKind {
-		return servicePort{}, problemf(gatewayv1.RouteReasonInvalidKind, "%s is not supported as a backend, only Service", kind)
+// checkGrant comes before any lookup, so that a status tells nothing about a
+// namespace that its object may not use. Every kind spells the reason alike.
+func (res *resolver) checkGrant(kind schema.GroupKind, to objectName) problems {
+	granted := func(to objectName) bool {
+		fromKind := schema.GroupKind{Group: gatewayv1.GroupName, Kind: res.from.Kind}
+		return len(res.inputs.grants.Get(res.reader, permission{fromKind, kind, res.from.Namespace, to})) > 0
 	}
-	if !res.inputs.permits(res.reader, from, serviceKind, name) {
-		return servicePort{}, problemf(gatewayv1.RouteReasonRefNotPermitted,
-			"no ReferenceGrant in namespace %s lets %ss of namespace %s use Service %s", name.Namespace, from.Kind, from.Namespace, name.Name)
+	if res.from.Namespace == to.Namespace || granted(objectName{Namespace: to.Namespace}) || granted(to) {
+		return nil
 	}
-	port, ok := portNumber(orZero(ref.Port))
-	if !ok {
-		return servicePort{}, problemf(gatewayv1.RouteReasonBackendNotFound, "the reference to Service %s needs a port from 1 to 65535", name)
-	}
-	service := servicePort{name, port}
-	return service, res.checkService(service)
+	return problemf(gatewayv1.RouteReasonRefNotPermitted,
+		"no ReferenceGrant in namespace %s lets %ss of namespace %s use %s %s", to.Namespace, res.from.Kind, res.from.Namespace, kind, to.Name)
 }
 
 // permission is one thing that a ReferenceGrant allows.
@@ -71,13 +69,4 @@ func permissionsOf(namespace string, spec *gatewayv1.ReferenceGrantSpec) (permis
 		}
 	}
 	return permissions
-}
-
-// permits reports whether a Gateway API object may refer to another object.
-func (in *inputs) permits(r *track.Reader, from ID, toKind schema.GroupKind, to objectName) bool {
-	granted := func(to objectName) bool {
-		fromKind := schema.GroupKind{Group: gatewayv1.GroupName, Kind: from.Kind}
-		return len(in.grants.Get(r, permission{fromKind, toKind, from.Namespace, to})) > 0
-	}
-	return from.Namespace == to.Namespace || granted(objectName{Namespace: to.Namespace}) || granted(to)
 }

@@ -28,7 +28,8 @@ func (r ObjectReport) OK() bool {
 	return !slices.ContainsFunc(r.Conditions, func(c ScopedCondition) bool { return !c.OK() })
 }
 
-// OK reports whether the condition is in its good state.
+// OK reports whether the condition is in its good state. Those that only warn,
+// OverlappingTLSConfig and InsecureFrontendValidationMode, always are.
 func (c ScopedCondition) OK() bool {
 	badIfTrue := c.Type == string(gatewayv1.ListenerConditionConflicted) || c.Type == string(gatewayv1.RouteConditionPartiallyInvalid)
 	return badIfTrue != (c.Status == metav1.ConditionTrue)
@@ -44,7 +45,8 @@ func (c ScopedCondition) String() string {
 }
 
 // Report covers the objects of Statuses, in the same order. With AnyClass it
-// also shows each route's parents that are missing or not supported.
+// also shows what no status can: parents that are missing or not supported,
+// and policies that no route uses.
 func (t *Translator) Report() []ObjectReport { return collect(t.ids(), t.ReportOf) }
 
 // ReportOf gives one object's report, unless it is gone or not ours.
@@ -54,15 +56,38 @@ func (t *Translator) ReportOf(id ID) (ObjectReport, bool) {
 		for _, a := range rt.attachments {
 			report.add(parentScope(id, a.ref), rt.conditions(a))
 		}
-		return report, true
+	} else if status, ours := t.StatusOf(id); ours {
+		report.addStatus(status)
+	} else if t.options.AnyClass {
+		report.add("", t.strayConditions(id))
 	}
-	status, ours := t.StatusOf(id)
-	report.add("", orZero(status.Class).Conditions)
-	report.add("", orZero(status.Gateway).Conditions)
+	return report, len(report.Conditions) > 0
+}
+
+func (r *ObjectReport) addStatus(status Status) {
+	r.add("", orZero(status.Class).Conditions)
+	r.add("", orZero(status.Gateway).Conditions)
+	r.add("", orZero(status.ListenerSet).Conditions)
 	for _, l := range orZero(status.Gateway).Listeners {
-		report.add("listener "+string(l.Name), l.Conditions)
+		r.add("listener "+string(l.Name), l.Conditions)
 	}
-	return report, ours
+	for _, l := range orZero(status.ListenerSet).Listeners {
+		r.add("listener "+string(l.Name), l.Conditions)
+	}
+	if status.Policy != nil {
+		r.add("", status.Policy.Ancestors[0].Conditions) // all have the same
+	}
+}
+
+// strayConditions judges an object that belongs to no Gateway.
+func (t *Translator) strayConditions(id ID) []metav1.Condition {
+	if spec, exists := t.inputs.sets.Peek(id.name()); exists && id.Kind == kindListenerSet {
+		return spec.strayConditions()
+	}
+	if p, exists := t.policies.Peek(id.name()); exists && id.Kind == kindTLSPolicy {
+		return t.policyConditions(p)
+	}
+	return nil
 }
 
 func (r *ObjectReport) add(scope string, conditions []metav1.Condition) {
@@ -75,7 +100,11 @@ func parentScope(route ID, ref gatewayv1.ParentReference) string {
 	if ref.Name == "" {
 		return ""
 	}
-	scope := "parent " + referent(route, ref.Namespace, ref.Name).String()
+	scope := "parent "
+	if orZero(ref.Kind) == kindListenerSet {
+		scope += kindListenerSet + " "
+	}
+	scope += referent(route, ref.Namespace, ref.Name).String()
 	if ref.SectionName != nil || ref.Port != nil {
 		scope += " " + describeSection(ref)
 	}

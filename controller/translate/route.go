@@ -2,9 +2,11 @@ package translate
 
 import (
 	"reflect"
+	"slices"
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"sluice.dev/sluice/controller/objects"
 	"sluice.dev/sluice/controller/translate/internal/track"
 	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/matcher"
@@ -17,15 +19,49 @@ type routeSpec struct {
 	id        ID
 	common    *gatewayv1.CommonRouteSpec
 	hostnames []gatewayv1.Hostname
-	rules     interface{ translate(*resolver) []rule }
+	rules     interface{ translate(*routeResolver) []rule }
+}
+
+// readRoute returns nil for an object that is not a route.
+func readRoute(object objects.Object) *routeSpec {
+	spec := &routeSpec{meta: metaOf(object), id: named("", nameOf(object))}
+	switch r := object.(type) {
+	case *gatewayv1.HTTPRoute:
+		spec.id.Kind, spec.common, spec.hostnames, spec.rules = kindHTTPRoute, &r.Spec.CommonRouteSpec, r.Spec.Hostnames, httpRules(r.Spec.Rules)
+	case *gatewayv1.GRPCRoute:
+		spec.id.Kind, spec.common, spec.hostnames, spec.rules = kindGRPCRoute, &r.Spec.CommonRouteSpec, r.Spec.Hostnames, grpcRules(r.Spec.Rules)
+	case *gatewayv1.TLSRoute:
+		spec.id.Kind, spec.common, spec.hostnames, spec.rules = kindTLSRoute, &r.Spec.CommonRouteSpec, r.Spec.Hostnames, readStreamRules(r.Spec.Rules)
+	case *gatewayv1.TCPRoute:
+		spec.id.Kind, spec.common, spec.rules = kindTCPRoute, &r.Spec.CommonRouteSpec, readStreamRules(r.Spec.Rules)
+	case *gatewayv1.UDPRoute:
+		spec.id.Kind, spec.common, spec.rules = kindUDPRoute, &r.Spec.CommonRouteSpec, readStreamRules(r.Spec.Rules)
+	default:
+		return nil
+	}
+	return spec
+}
+
+func carriesHTTP(routeKind string) bool {
+	return routeKind == kindHTTPRoute || routeKind == kindGRPCRoute
+}
+
+type routeResolver struct {
+	resolver
+	route *routeSpec
+	// plaintext says that we hold the route's bytes in the clear, so that
+	// BackendTLSPolicies apply to it.
+	plaintext bool
 }
 
 // route is a route that concerns us.
 type route struct {
-	generation  int64
-	attachments []attachment
-	rules       *ruleSet
-	services    []servicePort // that the rules send to
+	id            ID
+	generation    int64
+	attachments   []attachment
+	rules         *ruleSet
+	services      []servicePort // that the rules send to
+	policyTargets []objectName  // Services that it names, if policies apply to it
 
 	anyValid   bool // whether some rule was not dropped
 	dropped    problems
@@ -36,14 +72,28 @@ type route struct {
 // long as its content is the same, which is how tables know to stay.
 type ruleSet struct {
 	seniority
+	kind    string
 	entries []matcher.Entry[*config.Rule]
+	ranks   []grpcRank // of a GRPCRoute's entries
+}
+
+func (t *Translator) updateRoutes() {
+	t.routeStage.Run(t.updateRoute)
+	t.settleContests()
+	// Winning or losing changes no claim, so a second run is the last.
+	t.routeStage.Run(t.updateRoute)
+	for _, listener := range t.tables.compile() {
+		if p, ours := t.parents.Peek(listener.parent); ours {
+			t.batch.stalePorts.add(p.gateway)
+		}
+	}
 }
 
 func (t *Translator) updateRoute(id ID, r *track.Reader) (exists bool) {
 	var next *route
 	spec, exists := t.inputs.routes.Get(r, id)
 	if exists {
-		next = translateRoute(&resolver{Translator: t, reader: r, route: spec})
+		next = translateRoute(&routeResolver{resolver: resolver{t, r, id}, route: spec})
 	}
 	previous := t.routes[id]
 	if previous == nil && next == nil {
@@ -61,14 +111,21 @@ func (t *Translator) updateRoute(id ID, r *track.Reader) (exists bool) {
 }
 
 // translateRoute returns nil for a route that has no parent of ours.
-func translateRoute(res *resolver) *route {
-	attachments := res.attach()
-	if len(attachments) == 0 {
+func translateRoute(res *routeResolver) *route {
+	rt := &route{id: res.from, generation: res.route.generation, attachments: res.attach()}
+	if len(rt.attachments) == 0 {
 		return nil
 	}
-	rt := &route{generation: res.route.generation, attachments: attachments, rules: &ruleSet{seniority: res.route.seniority}}
+	res.plaintext = carriesHTTP(rt.id.Kind) || rt.terminatesTLS()
+	rt.rules = &ruleSet{seniority: res.route.seniority, kind: rt.id.Kind}
 	rt.addRules(res.route.rules.translate(res))
 	return rt
+}
+
+func (rt *route) terminatesTLS() bool {
+	return slices.ContainsFunc(rt.attachments, func(a attachment) bool {
+		return slices.ContainsFunc(a.links, func(l link) bool { return l.terminates })
+	})
 }
 
 // account adds a route to everything that sums over routes, or takes it away.
@@ -78,18 +135,30 @@ func (t *Translator) account(rt *route, delta int) {
 	}
 	served := false
 	for _, link := range rt.links() {
-		if rt.anyValid {
-			t.attachedRoutes.add(link.listener, delta)
-			t.batch.touched.add(gatewayID(link.listener.gateway))
-		}
-		for _, hostname := range link.servedHostnames {
-			t.tables.edit(link.listener, hostname, rt.rules, delta)
-			served = true
+		t.accountClaim(rt, link, delta)
+		if link.lost == nil {
+			t.accountLink(rt, link, delta)
+			served = served || link.served
 		}
 	}
 	for _, service := range rt.services {
 		if served && t.serviceUsers.add(service, delta) {
 			t.endpointStage.Schedule(service)
+		}
+	}
+}
+
+func (t *Translator) accountLink(rt *route, link link, delta int) {
+	if rt.anyValid {
+		t.attachedRoutes.add(link.listener, delta)
+		t.batch.touched.add(link.listener.parent)
+	}
+	for _, service := range rt.policyTargets {
+		t.accountAncestor(serviceGateway{service, link.gateway}, delta)
+	}
+	if link.served {
+		for _, hostname := range link.hostnames {
+			t.tables.edit(link.listener, hostname, rt.rules, delta)
 		}
 	}
 }

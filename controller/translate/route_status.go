@@ -42,11 +42,21 @@ func (rt *route) conditions(a attachment) []metav1.Condition {
 }
 
 func (a attachment) acceptedMessage() string {
-	names := make([]string, len(a.links))
-	for i, link := range a.links {
-		if names[i] = "listener " + link.listener.name; len(link.servedHostnames) == 0 {
-			names[i] += " (not programmed)"
+	var names []string
+	var lost problems
+	for _, link := range a.links {
+		switch name := "listener " + link.listener.name; {
+		case link.lost != nil:
+			lost.add(link.lost, "%s", name)
+		case link.served:
+			names = append(names, name)
+		default:
+			names = append(names, name+" (not programmed)")
 		}
 	}
-	return "Attached to " + strings.Join(names, ", ")
+	message := "Attached to " + strings.Join(names, ", ")
+	if lost != nil {
+		message = clip(message + ", but not to " + lost.String())
+	}
+	return message
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"sluice.dev/sluice/dataplane/config"
@@ -13,9 +12,11 @@ import (
 
 // rule is one rule of a route of any kind.
 type rule struct {
-	action   config.Rule
-	matches  []matcher.Match // those that are valid
-	services []servicePort
+	action        config.Rule
+	matches       []matcher.Match // those that are valid
+	ranks         []grpcRank      // of a GRPCRoute's matches
+	services      []servicePort
+	policyTargets []objectName
 
 	invalid    problems // any of which drops the rule
 	unresolved problems
@@ -25,10 +26,20 @@ func unsupported(format string, args ...any) problems {
 	return problemf(gatewayv1.RouteReasonUnsupportedValue, format, args...)
 }
 
+func translateRules[Spec any](specs []Spec, read func(*rule, *Spec)) []rule {
+	specs = orOneEmpty(specs)
+	rules := make([]rule, len(specs))
+	for i := range specs {
+		rules[i].action.Index = i
+		read(&rules[i], &specs[i])
+	}
+	return rules
+}
+
 func (rt *route) addRules(rules []rule) {
 	for i := range rules {
 		r := &rules[i]
-		r.action.Route, r.action.Index = rt.rules.fullName, i
+		r.action.Route = rt.rules.fullName
 		sameName := func(other rule) bool { return other.action.Name == r.action.Name }
 		if first := slices.IndexFunc(rules[:i], sameName); first >= 0 && r.action.Name != "" {
 			r.invalid.add(unsupported("rules[%d] has the same name", first), "name")
@@ -43,7 +54,7 @@ func (rt *route) addRules(rules []rule) {
 func (rt *route) addRule(r *rule) {
 	action := r.action
 	if len(r.invalid) > 0 {
-		action = config.Rule{Route: action.Route, Index: action.Index, Name: action.Name, Invalid: true}
+		action = config.Rule{Route: action.Route, Index: action.Index, Name: action.Name, GRPC: action.GRPC, Invalid: true}
 	} else {
 		rt.anyValid = true
 		rt.services = append(rt.services, r.services...)
@@ -51,6 +62,8 @@ func (rt *route) addRule(r *rule) {
 	for _, match := range r.matches {
 		rt.rules.entries = append(rt.rules.entries, matcher.Entry[*config.Rule]{Match: match, Value: &action})
 	}
+	rt.rules.ranks = append(rt.rules.ranks, r.ranks...)
+	rt.policyTargets = append(rt.policyTargets, r.policyTargets...)
 	rt.dropped.add(r.invalid, "%s", r)
 	rt.unresolved.add(r.unresolved, "%s", r)
 }
@@ -60,17 +73,4 @@ func (r *rule) String() string {
 		return fmt.Sprintf("rules[%d] (%s)", r.action.Index, r.action.Name)
 	}
 	return fmt.Sprintf("rules[%d]", r.action.Index)
-}
-
-// addBackend keeps a backend that does not resolve, so that its share of the
-// requests fails rather than going to the others.
-func (r *rule) addBackend(res *resolver, ref gatewayv1.BackendRef, filters config.Filters) {
-	backend := config.Backend{Weight: uint32(max(0, ptr.Deref(ref.Weight, 1))), Filters: filters}
-	service, found := res.backend(ref.BackendObjectReference)
-	if found == nil {
-		backend.Service = service.key()
-		r.services = append(r.services, service)
-	}
-	r.unresolved.add(found, "backendRefs[%d]", len(r.action.Backends))
-	r.action.Backends = append(r.action.Backends, backend)
 }

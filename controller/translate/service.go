@@ -1,13 +1,13 @@
 package translate
 
 import (
+	"cmp"
 	"maps"
 	"net/netip"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"sluice.dev/sluice/controller/translate/internal/track"
 	"sluice.dev/sluice/dataplane/config"
@@ -27,57 +27,66 @@ func readService(service *corev1.Service) serviceSpec {
 	}
 }
 
+// port is a number on TCP or on UDP, which have nothing to do with each other.
+type port struct {
+	number uint16
+	udp    bool
+}
+
+func (p port) protocol() corev1.Protocol {
+	if p.udp {
+		return corev1.ProtocolUDP
+	}
+	return corev1.ProtocolTCP
+}
+
+func (p port) speaks(protocol corev1.Protocol) bool {
+	return cmp.Or(protocol, corev1.ProtocolTCP) == p.protocol()
+}
+
 type servicePort struct {
 	service objectName
-	port    uint16
+	port
 }
 
 func (s servicePort) key() config.ServiceKey {
-	return config.NewServiceKey(s.service.Namespace, s.service.Name, s.port)
+	key := config.NewServiceKey(s.service.Namespace, s.service.Name, s.number)
+	if s.udp {
+		return key.UDP()
+	}
+	return key
 }
 
-// appProtocols are those to which the engine's cleartext HTTP/1.1 makes sense.
-var appProtocols = []string{"", "http", "tcp", "kubernetes.io/ws"}
-
-func (res *resolver) checkService(s servicePort) problems {
-	if _, ok := res.options.backend(s.service); ok {
-		return nil
-	}
-	spec, exists := res.inputs.services.Get(res.reader, s.service)
-	switch {
-	case !exists:
-		return problemf(gatewayv1.RouteReasonBackendNotFound, "Service %s does not exist", s.service)
-	case spec.externalName:
-		return problemf(gatewayv1.RouteReasonInvalidKind, "Service %s is of type ExternalName, which is not supported", s.service)
-	}
-	return spec.checkPort(s)
-}
-
-func (spec serviceSpec) checkPort(s servicePort) problems {
-	port, exists := spec.port(s.port)
-	switch {
-	case !exists:
-		return problemf(gatewayv1.RouteReasonBackendNotFound, "Service %s has no port %d", s.service, s.port)
-	case !isTCP(port.Protocol):
-		return problemf(gatewayv1.RouteReasonUnsupportedProtocol, "port %d of Service %s is %s, not TCP", s.port, s.service, port.Protocol)
-	case !slices.Contains(appProtocols, strings.ToLower(orZero(port.AppProtocol))):
-		return problemf(gatewayv1.RouteReasonUnsupportedProtocol,
-			"port %d of Service %s has appProtocol %q, which is not supported", s.port, s.service, *port.AppProtocol)
+// find returns nil if the Service has no such port.
+func (spec serviceSpec) find(p port) *corev1.ServicePort {
+	for i, declared := range spec.ports {
+		if declared.Port == int32(p.number) && p.speaks(declared.Protocol) {
+			return &spec.ports[i]
+		}
 	}
 	return nil
 }
 
-// port prefers TCP among the ports that have a number.
-func (spec serviceSpec) port(number uint16) (found corev1.ServicePort, ok bool) {
-	for _, port := range spec.ports {
-		if port.Port == int32(number) && (!ok || isTCP(port.Protocol)) {
-			found, ok = port, true
-		}
-	}
-	return found, ok
+// appProtocol is what a port's appProtocol asks of HTTP.
+type appProtocol struct {
+	version  config.Version
+	needsTLS bool
 }
 
-func isTCP(protocol corev1.Protocol) bool { return protocol == "" || protocol == corev1.ProtocolTCP }
+var appProtocols = map[string]appProtocol{
+	"": {}, "tcp": {}, "http": {}, "grpc-web": {},
+	"https": {needsTLS: true}, "tls": {needsTLS: true},
+	"kubernetes.io/ws": {config.HTTP1, false}, "ws": {config.HTTP1, false},
+	"kubernetes.io/wss": {config.HTTP1, true}, "wss": {config.HTTP1, true},
+	"kubernetes.io/h2c": {config.HTTP2, false}, "h2c": {config.HTTP2, false},
+	"http2": {config.HTTP2, false}, "grpc": {config.HTTP2, false},
+	"h2": {config.HTTP2, true}, "grpcs": {config.HTTP2, true},
+}
+
+func appProtocolOf(declared *corev1.ServicePort) (_ appProtocol, known bool) {
+	protocol, known := appProtocols[strings.ToLower(orZero(orZero(declared).AppProtocol))]
+	return protocol, known
+}
 
 func (o *Options) backend(service objectName) (addresses []netip.AddrPort, ok bool) {
 	if addresses, ok = o.Backends[service.String()]; !ok {
@@ -92,7 +101,7 @@ func (t *Translator) updateServices() (services map[config.ServiceKey]*config.Se
 	t.endpointStage.Run(func(s servicePort, r *track.Reader) bool {
 		var next *config.Service
 		if t.serviceUsers[s] > 0 {
-			next = &config.Service{Endpoints: t.endpoints(r, s)}
+			next = t.translateService(r, s)
 		}
 		if key := s.key(); !sameService(services[key], next) {
 			if !changed {
@@ -105,6 +114,16 @@ func (t *Translator) updateServices() (services map[config.ServiceKey]*config.Se
 	return services, changed
 }
 
+func (t *Translator) translateService(r *track.Reader, s servicePort) *config.Service {
+	spec, _ := t.inputs.services.Get(r, s.service)
+	service := &config.Service{Endpoints: t.endpoints(r, s)}
+	if declared := spec.find(s.port); !s.udp {
+		protocol, _ := appProtocolOf(declared)
+		service.Version, service.TLS = protocol.version, orZero(t.policyFor(r, s.service, declared)).tls
+	}
+	return service
+}
+
 func sameService(a, b *config.Service) bool {
-	return a == b || a != nil && b != nil && slices.Equal(a.Endpoints, b.Endpoints)
+	return a == b || a != nil && b != nil && a.Version == b.Version && a.TLS == b.TLS && slices.Equal(a.Endpoints, b.Endpoints)
 }

@@ -10,13 +10,15 @@ import (
 // Conditions have no LastTransitionTime: that is for whoever writes them.
 type Status struct {
 	ID
-	Class   *gatewayv1.GatewayClassStatus
-	Gateway *gatewayv1.GatewayStatus
-	Route   *gatewayv1.RouteStatus // only the parents that are ours
+	Class       *gatewayv1.GatewayClassStatus
+	Gateway     *gatewayv1.GatewayStatus
+	ListenerSet *gatewayv1.ListenerSetStatus
+	Route       *gatewayv1.RouteStatus  // of any kind, with only the parents that are ours
+	Policy      *gatewayv1.PolicyStatus // only the ancestors that are ours
 }
 
-// Statuses gives the status of every object that is ours: classes, Gateways
-// and then routes, each by namespace and name.
+// Statuses gives the status of every object that is ours: classes, Gateways,
+// ListenerSets, routes and then policies, each kind by namespace and name.
 func (t *Translator) Statuses() []Status { return collect(t.ids(), t.StatusOf) }
 
 // StatusOf gives one object's status, unless it is gone or not ours.
@@ -24,10 +26,14 @@ func (t *Translator) StatusOf(id ID) (Status, bool) {
 	status := Status{ID: id}
 	if c := t.classes[id.Name]; c != nil && id.Kind == kindGatewayClass {
 		status.Class = c.status()
-	} else if p, ours := t.parents.Peek(id.name()); ours && id.Kind == kindGateway {
-		status.Gateway = p.status(t.attachedRoutes)
+	} else if s := t.sites[id.name()]; s != nil && id.Kind == kindGateway {
+		status.Gateway = s.status(t.attachedRoutes)
+	} else if m, ours := t.members.Peek(id); ours {
+		status.ListenerSet = m.setStatus(t.attachedRoutes)
 	} else if rt := t.routes[id]; rt != nil {
 		status.Route = rt.status()
+	} else if p, exists := t.policies.Peek(id.name()); exists && id.Kind == kindTLSPolicy {
+		status.Policy = t.policyStatus(p)
 	}
 	return status, status != Status{ID: id}
 }
@@ -37,7 +43,13 @@ func (t *Translator) ids() (ids []ID) {
 		ids = append(ids, ID{Kind: kindGatewayClass, Name: name})
 	}
 	for name := range t.gateways {
-		ids = append(ids, gatewayID(name))
+		ids = append(ids, named(kindGateway, name))
+	}
+	for name := range t.inputs.sets.Keys() {
+		ids = append(ids, named(kindListenerSet, name))
+	}
+	for name := range t.policies.Keys() {
+		ids = append(ids, named(kindTLSPolicy, name))
 	}
 	for id := range t.routes {
 		ids = append(ids, id)

@@ -10,11 +10,12 @@ import (
 )
 
 func TestAcceptedSaysWhatHasNoEffect(t *testing.T) {
-	gateway := edited(edge, "spec: {", "spec: {defaultScope: All, allowedListeners: {namespaces: {from: Same}}, ",
-		"listeners: [", "listeners: [{name: https, port: 443, protocol: HTTPS}, ")
+	gateway := edited(edge, "spec: {", "spec: {defaultScope: All, ",
+		"listeners: [", "listeners: [{name: https, port: 443, protocol: HTTPS, tls: {options: {example.com/a: b}}}, ")
 	reports := translated(Options{AnyClass: true}, decode(t, gateway+"\n---\n"+shop)).Report()
-	sameText(t, "Gateway", reports[0].Conditions[0].Message, "The other listeners are accepted, but not listener https "+
-		"(UnsupportedProtocol); not supported and without effect: allowedListeners, defaultScope")
+	sameText(t, "Gateway", reports[0].Conditions[0].Message,
+		"Accepted, except for listener https (InvalidCertificateRef); not supported and without effect: defaultScope")
+	sameText(t, "listener", reports[0].Conditions[3].Message, "The listener is valid; not supported and without effect: tls.options")
 	sameText(t, "route", reports[1].Conditions[0].Message, "Attached to listener https (not programmed), listener http")
 }
 

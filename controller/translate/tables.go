@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -16,21 +17,20 @@ type matchTables struct {
 	edits map[listenerID]map[string]counts[*ruleSet]
 }
 
-// listenerTables is keyed by the routes' hostnames.
+// listenerTables is keyed by the routes' hostnames. A listener's protocol
+// decides whether it has tables or streams.
 type listenerTables struct {
-	rules  map[string][]*ruleSet // in order of seniority
-	tables map[string]*matcher.Table[*config.Rule]
-	router *matcher.Router[*config.Rule]
+	rules   map[string][]*ruleSet // in order of seniority
+	tables  map[string]*matcher.Table[*config.Rule]
+	streams map[string]*config.Rule
+
+	router      *matcher.Router[*config.Rule]
+	streamHosts *matcher.Hosts[*config.Rule]
 }
 
-var noRoutes = matcher.NewRouter[*config.Rule](nil)
+var noRoutes = &listenerTables{router: matcher.NewRouter[*config.Rule](nil), streamHosts: matcher.NewHosts[*config.Rule](nil)}
 
-func (m *matchTables) router(id listenerID) *matcher.Router[*config.Rule] {
-	if l := m.listeners[id]; l != nil {
-		return l.router
-	}
-	return noRoutes
-}
+func (m *matchTables) of(id listenerID) *listenerTables { return cmp.Or(m.listeners[id], noRoutes) }
 
 func (m *matchTables) edit(id listenerID, hostname string, rules *ruleSet, delta int) {
 	if m.edits == nil {
@@ -63,22 +63,30 @@ func (m *matchTables) compile() (changed []listenerID) {
 // edited takes and returns nil for a listener that has no routes.
 func (l *listenerTables) edited(edits map[string]counts[*ruleSet]) *listenerTables {
 	if l == nil {
-		l = &listenerTables{rules: map[string][]*ruleSet{}, tables: map[string]*matcher.Table[*config.Rule]{}}
+		l = &listenerTables{rules: map[string][]*ruleSet{}, tables: map[string]*matcher.Table[*config.Rule]{}, streams: map[string]*config.Rule{}}
 	}
-	l.tables = maps.Clone(l.tables) // the previous router keeps its own
+	l.tables, l.streams = maps.Clone(l.tables), maps.Clone(l.streams) // the previous snapshot keeps its own
 	for hostname, edit := range edits {
-		if rules := editRules(l.rules[hostname], edit); len(rules) > 0 {
-			l.rules[hostname], l.tables[hostname] = rules, compileTable(rules)
-		} else {
-			delete(l.rules, hostname)
-			delete(l.tables, hostname)
-		}
+		l.setRules(hostname, editRules(l.rules[hostname], edit))
 	}
-	if len(l.tables) == 0 {
+	if len(l.rules) == 0 {
 		return nil
 	}
-	l.router = matcher.NewRouter(l.tables)
+	l.router, l.streamHosts = matcher.NewRouter(l.tables), matcher.NewHosts(l.streams)
 	return l
+}
+
+func (l *listenerTables) setRules(hostname string, rules []*ruleSet) {
+	delete(l.tables, hostname)
+	delete(l.streams, hostname)
+	switch l.rules[hostname] = rules; {
+	case len(rules) == 0:
+		delete(l.rules, hostname)
+	case carriesHTTP(rules[0].kind):
+		l.tables[hostname] = compileTable(rules)
+	default:
+		l.streams[hostname] = rules[0].entries[0].Value
+	}
 }
 
 func editRules(rules []*ruleSet, edit counts[*ruleSet]) []*ruleSet {
@@ -94,8 +102,12 @@ func editRules(rules []*ruleSet, edit counts[*ruleSet]) []*ruleSet {
 
 func compileTable(rules []*ruleSet) *matcher.Table[*config.Rule] {
 	entries := make([]matcher.Entry[*config.Rule], 0, len(rules))
+	var ranks []grpcRank
 	for _, set := range rules {
-		entries = append(entries, set.entries...)
+		entries, ranks = append(entries, set.entries...), append(ranks, set.ranks...)
+	}
+	if rules[0].kind == kindGRPCRoute {
+		rankGRPC(entries, ranks)
 	}
 	table, err := matcher.Compile(entries)
 	if err != nil {

@@ -4,8 +4,8 @@
 //
 // Each step reads the ones before it:
 //
-//	inputs ─> gateways ─> ports won ─> routes ─┬─> match tables ─> Snapshot.Ports
-//	                                           └─> endpoints ────> Snapshot.Services
+//	inputs ─┬─> gateways, ListenerSets ─> ports won ─┬─> routes ─┬─> match tables ─> Snapshot.Ports
+//	        └─> TLS policies ────────────────────────┘           └─> endpoints ────> Snapshot.Services
 package translate
 
 import (
@@ -31,8 +31,8 @@ type Options struct {
 	AnyClass bool
 	// NodeName and Zone place this node among endpoints. They may be empty.
 	NodeName, Zone string
-	// Backends stand for Services, on every port and whether or not they
-	// exist. A key is "namespace/name", or "name" for any namespace.
+	// Backends stand for Services, on every TCP and UDP port and whether or
+	// not they exist. A key is "namespace/name", or "name" for any namespace.
 	Backends map[string][]netip.AddrPort
 }
 
@@ -42,21 +42,31 @@ type ID struct{ Kind, Namespace, Name string }
 const (
 	kindGatewayClass = "GatewayClass"
 	kindGateway      = "Gateway"
+	kindListenerSet  = "ListenerSet"
 	kindHTTPRoute    = "HTTPRoute"
+	kindGRPCRoute    = "GRPCRoute"
+	kindTLSRoute     = "TLSRoute"
+	kindTCPRoute     = "TCPRoute"
+	kindUDPRoute     = "UDPRoute"
+	kindTLSPolicy    = "BackendTLSPolicy"
 	kindService      = "Service"
 )
 
+var kindOrder = []string{
+	kindGatewayClass, kindGateway, kindListenerSet, kindHTTPRoute, kindGRPCRoute, kindTLSRoute, kindTCPRoute, kindUDPRoute, kindTLSPolicy,
+}
+
 type objectName = types.NamespacedName
+
+func named(kind string, name objectName) ID { return ID{kind, name.Namespace, name.Name} }
 
 func (id ID) name() objectName { return objectName{Namespace: id.Namespace, Name: id.Name} }
 
-func gatewayID(name objectName) ID { return ID{kindGateway, name.Namespace, name.Name} }
-
-// compare orders a class before Gateways, and those before routes.
 func (id ID) compare(other ID) int {
-	rank := func(kind string) int { return -slices.Index([]string{kindGateway, kindGatewayClass}, kind) }
-	return cmp.Or(rank(id.Kind)-rank(other.Kind), cmp.Compare(id.Kind, other.Kind),
-		cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Name, other.Name))
+	if id.Kind != other.Kind {
+		return cmp.Or(slices.Index(kindOrder, id.Kind)-slices.Index(kindOrder, other.Kind), cmp.Compare(id.Kind, other.Kind))
+	}
+	return cmp.Or(cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Name, other.Name))
 }
 
 // Translator holds the current objects and what follows from them. It is not
@@ -66,19 +76,29 @@ type Translator struct {
 	inputs  inputs
 
 	gatewayStage  track.Stage[objectName]
+	policyStage   track.Stage[objectName]
+	targetStage   track.Stage[objectName] // by policy
 	routeStage    track.Stage[ID]
 	endpointStage track.Stage[servicePort]
 
 	classes  map[string]*class
 	gateways map[objectName]*gateway
-	parents  track.Table[objectName, parent]
+	sites    map[objectName]*site
+	members  track.Table[ID, member] // Gateways and ListenerSets, for their statuses
+	parents  track.Table[ID, parent] // the same, with only what routes depend on
 	routes   map[ID]*route
+	contests map[listenerID]*contest
 
-	attachedRoutes counts[listenerID]
-	serviceUsers   counts[servicePort]
-	tables         matchTables
-	ports          map[objectName]gatewayPorts
-	snapshot       *config.Snapshot
+	policies        track.Table[objectName, *policy]
+	servicePolicies track.Index[objectName, *policy]
+	missedTargets   track.Table[objectName, missedTargets] // by policy
+
+	attachedRoutes  counts[listenerID]
+	serviceUsers    counts[servicePort]
+	serviceGateways counts[serviceGateway]
+	tables          matchTables
+	ports           map[objectName]gatewayPorts
+	snapshot        *config.Snapshot
 
 	batch batch
 }
@@ -87,36 +107,38 @@ type Translator struct {
 type batch struct {
 	touched    set[ID]         // objects whose status may have changed
 	stalePorts set[objectName] // Gateways whose ports must be built again
+	contested  set[listenerID] // listeners whose contests must be settled again
 }
 
 // New returns a Translator that holds no objects.
 func New(options Options) *Translator {
 	return &Translator{
-		options:        options,
-		classes:        map[string]*class{},
-		gateways:       map[objectName]*gateway{},
-		routes:         map[ID]*route{},
-		attachedRoutes: counts[listenerID]{},
-		serviceUsers:   counts[servicePort]{},
-		tables:         matchTables{listeners: map[listenerID]*listenerTables{}},
-		ports:          map[objectName]gatewayPorts{},
-		snapshot:       &config.Snapshot{Services: map[config.ServiceKey]*config.Service{}},
+		options:         options,
+		classes:         map[string]*class{},
+		gateways:        map[objectName]*gateway{},
+		sites:           map[objectName]*site{},
+		routes:          map[ID]*route{},
+		contests:        map[listenerID]*contest{},
+		attachedRoutes:  counts[listenerID]{},
+		serviceUsers:    counts[servicePort]{},
+		serviceGateways: counts[serviceGateway]{},
+		tables:          matchTables{listeners: map[listenerID]*listenerTables{}},
+		ports:           map[objectName]gatewayPorts{},
+		snapshot:        &config.Snapshot{Services: map[config.ServiceKey]*config.Service{}},
 	}
 }
 
 // Apply takes in a batch of changes, of which the last to each object counts.
 // It returns, in order, the objects whose status may have changed or gone.
 func (t *Translator) Apply(changes []objects.Change) []ID {
-	t.batch = batch{touched: set[ID]{}, stalePorts: set[objectName]{}}
+	t.batch = batch{touched: set[ID]{}, stalePorts: set[objectName]{}, contested: set[listenerID]{}}
 	defer func() { t.batch = batch{} }()
 	for _, change := range changes {
 		t.store(change)
 	}
 	t.updateGateways()
-	t.routeStage.Run(t.updateRoute)
-	for _, listener := range t.tables.compile() {
-		t.batch.stalePorts.add(listener.gateway)
-	}
+	t.updatePolicies()
+	t.updateRoutes()
 	ports, newPorts := t.updatePorts()
 	services, newServices := t.updateServices()
 	if newPorts || newServices {

@@ -35,7 +35,7 @@ spec:
   ports:
   - {name: ws, port: 1, appProtocol: kubernetes.io/ws}
   - {name: http, port: 2, appProtocol: HTTP}
-  - {name: h2c, port: 3, appProtocol: kubernetes.io/h2c}
+  - {name: redis, port: 3, appProtocol: redis}
   - {name: udp, port: 4, protocol: UDP}
 ---
 apiVersion: gateway.networking.k8s.io/v1

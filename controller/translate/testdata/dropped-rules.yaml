@@ -10,7 +10,6 @@
 # send: *:80 GET h/auth
 # send: *:80 GET h/extension
 # send: *:80 GET h/cors
-# send: *:80 GET h/mirror
 # send: *:80 GET h/redirect
 # send: *:80 GET h/rewrite
 # send: *:80 GET h/unattached
@@ -40,10 +39,10 @@ spec:
     backendRefs: [{name: web, port: 80}]
   - name: retried
     matches: [{path: {value: /retry}}]
-    retry: {attempts: 2}
+    retry: {attempts: 101}
     backendRefs: [{name: web, port: 81}]
   - matches: [{path: {value: /sticky}}]
-    sessionPersistence: {sessionName: id}
+    sessionPersistence: {sessionName: "a;b"}
   - matches: [{path: {value: /framing}}]
     filters:
     - type: RequestHeaderModifier
@@ -84,24 +83,6 @@ spec:
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
-metadata: {name: unsupported}
-spec:
-  parentRefs: [{name: edge}]
-  rules:
-  - matches: [{path: {value: /cors}}]
-    filters:
-    - type: CORS
-      cors: {}
-  - matches: [{path: {value: /mirror}}]
-    backendRefs:
-    - name: web
-      port: 80
-      filters:
-      - type: RequestMirror
-        requestMirror: {backendRef: {name: web, port: 80}}
----
-apiVersion: gateway.networking.k8s.io/v1
-kind: HTTPRoute
 metadata: {name: incompatible}
 spec:
   parentRefs: [{name: edge}]
@@ -126,6 +107,9 @@ spec:
       filters:
       - type: URLRewrite
         urlRewrite: {path: {type: ReplaceFullPath, replaceFullPath: /new}}
+  - matches: [{path: {value: /cors}}]
+    filters: [{type: CORS, cors: {}}]
+    backendRefs: [{name: web, port: 80, filters: [{type: CORS, cors: {}}]}]
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
@@ -134,4 +118,4 @@ spec:
   parentRefs: [{name: edge, port: 1}]
   rules:
   - matches: [{path: {value: /unattached}}]
-    retry: {}
+    retry: {attempts: 101}

@@ -14,7 +14,7 @@ spec:
     port: 443
     protocol: HTTPS
     tls: {certificateRefs: [{name: site}]}
-  - {name: tcp, port: 80, protocol: TCP}
+  - {name: tcp, port: 82, protocol: TCP}
   - name: private
     port: 80
     protocol: HTTP
@@ -33,15 +33,6 @@ spec:
   gatewayClassName: sluice
   listeners:
   - {name: custom, port: 90, protocol: example.com/custom}
----
-apiVersion: gateway.networking.k8s.io/v1
-kind: Gateway
-metadata: {name: client-certificate}
-spec:
-  gatewayClassName: sluice
-  tls: {backend: {clientCertificateRef: {name: client}}}
-  listeners:
-  - {name: http, port: 91, protocol: HTTP}
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute

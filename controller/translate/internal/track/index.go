@@ -25,6 +25,12 @@ func (x *Index[K, V]) Get(r *Reader, key K) []Member[V] {
 	return members
 }
 
+// Peek returns the members under key, for use outside a computation.
+func (x *Index[K, V]) Peek(key K) []Member[V] {
+	members, _ := x.groups.Peek(key)
+	return members
+}
+
 // Put files a named value under the given keys and no others.
 func (x *Index[K, V]) Put(name string, value V, keys []K) {
 	for _, key := range x.keys[name] {
@@ -45,7 +51,7 @@ func (x *Index[K, V]) Put(name string, value V, keys []K) {
 
 // replace puts one member or none where name belongs in a group.
 func (x *Index[K, V]) replace(key K, name string, with ...Member[V]) {
-	members, _ := x.groups.Peek(key)
+	members := x.Peek(key)
 	at, found := slices.BinarySearchFunc(members, name, func(m Member[V], name string) int {
 		return strings.Compare(m.Name, name)
 	})

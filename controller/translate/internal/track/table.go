@@ -2,6 +2,7 @@ package track
 
 import (
 	"container/list"
+	"iter"
 	"reflect"
 )
 
@@ -35,6 +36,17 @@ func (t *Table[K, V]) Peek(key K) (value V, ok bool) {
 		return e.value, e.present
 	}
 	return value, false
+}
+
+// Keys yields the keys that have a value, for use outside a computation.
+func (t *Table[K, V]) Keys() iter.Seq[K] {
+	return func(yield func(K) bool) {
+		for key, e := range t.entries {
+			if e.present && !yield(key) {
+				return
+			}
+		}
+	}
 }
 
 // Put stores a value, or removes the key unless present. It reports whether
