@@ -1,0 +1,163 @@
+package interop
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+const (
+	memoryLimit = mib
+	warmUpSize  = kib
+	// stillness is how long a sender must make no progress to count as blocked.
+	stillness = 500 * time.Millisecond
+)
+
+// exactMemory makes resident memory follow allocation. With the collector on, a
+// buffer could hide in pages that start-up has freed; with it off, garbage counts
+// too. Huge pages would round the figure to 2 MiB.
+var exactMemory = []string{"GOGC=off", "GODEBUG=disablethp=1"}
+
+// A carrier starts a backend for a transfer. It gives the manifests that lead
+// there, and a function that makes the transfer as a client.
+type carrier func(t *testing.T, x *transfer) (manifests, func())
+
+func TestStalledTransferMemory(t *testing.T) {
+	over := func(name string, clients, backends []protocol, carrierOf func(client, backend protocol) carrier) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			pairings(t, clients, backends, func(t *testing.T, client, backend protocol) {
+				everyStall(t, carrierOf(client, backend), client.http2, backend.http2)
+			})
+		})
+	}
+	over("http", allProtocols, allProtocols, httpCarrier)
+	over("grpc", http2Protocols, http2Protocols, grpcCarrier)
+	over("websocket", http1Protocols, http1Protocols, webSocketCarrier)
+	for _, k := range tunnels {
+		t.Run(k.name, func(t *testing.T) { everyStall(t, k.carry, false, false) })
+	}
+}
+
+// everyStall tries both directions. An HTTP/2 receiver has two ways to stop: it
+// can withhold its window, or grant a huge one and leave the socket unread.
+func everyStall(t *testing.T, carry carrier, http2Client, http2Backend bool) {
+	t.Parallel()
+	run := func(name string, upload, atSocket bool) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			measureStall(t, carry, &transfer{upload: upload, atSocket: atSocket, valve: newValve(), ended: make(chan error, 2)})
+		})
+	}
+	run("download", false, false)
+	run("upload", true, false)
+	if http2Client {
+		run("download_unread_socket", false, true)
+	}
+	if http2Backend {
+		run("upload_unread_socket", true, true)
+	}
+}
+
+// measureStall uses a new process, which has no buffers left from other transfers.
+func measureStall(t *testing.T, carry carrier, x *transfer) {
+	m, run := carry(t, x)
+	sluice := serve(t, m, exactMemory...)
+	defer x.valve.open()
+	x.start(warmUpSize, run)
+	must(t, receive(t, "the warm-up", x.ended))
+	baseline := sluice.anonymousMemory(t)
+
+	x.start(gib, run)
+	x.awaitStall(t)
+	cost, sent := sluice.anonymousMemory(t)-baseline, x.sent.Load()
+	fmt.Printf("%-78s %4d KiB, with the sender blocked at %4.1f MiB\n", t.Name(), cost/kib, float64(sent)/mib)
+	if cost >= memoryLimit {
+		t.Errorf("the stalled transfer costs %d KiB", cost/kib)
+	}
+
+	// Dropping the transfer, or its bytes, would have been cheap too.
+	x.enough.Store(sent + mib)
+	x.valve.open()
+	must(t, receive(t, "the transfer to resume", x.ended))
+}
+
+// A transfer is a body on its way between a client and a backend, first a small one and then a huge one.
+type transfer struct {
+	upload, atSocket bool
+	valve            *valve
+
+	size, sent atomic.Int64
+	enough     atomic.Int64 // bytes after which the receiver is content
+	ended      chan error   // the receiver's verdict
+}
+
+func (x *transfer) start(size int64, run func()) {
+	x.size.Store(size)
+	x.enough.Store(size)
+	x.sent.Store(0)
+	go run()
+}
+
+// tuning is for the client, or else for the backend.
+func (x *transfer) tuning(client bool) tuning {
+	if x.atSocket && client != x.upload {
+		return tuning{window: gib, socket: x.valve}
+	}
+	return tuning{}
+}
+
+func (x *transfer) source() io.Reader {
+	body := payload(int(x.size.Load()))
+	return readerFunc(func(p []byte) (int, error) {
+		n, err := body.Read(p)
+		x.sent.Add(int64(n))
+		return n, err
+	})
+}
+
+// sink compares what comes with what was sent, until it has had enough.
+func (x *transfer) sink(body io.Reader) {
+	if !x.atSocket {
+		body = x.valve.reader(body)
+	}
+	want := payload(int(x.size.Load()))
+	got, expected := make([]byte, warmUpSize), make([]byte, warmUpSize)
+	for read := int64(0); read < x.enough.Load(); read += warmUpSize {
+		_, err := io.ReadFull(body, got)
+		if _, _ = want.Read(expected); err != nil || !bytes.Equal(got, expected) {
+			x.fail(fmt.Errorf("the body is wrong after %d bytes (error: %w)", read, err))
+			return
+		}
+	}
+	x.ended <- nil
+}
+
+// fail reports an error, unless enough are waiting. Those of a finished test go unread.
+func (x *transfer) fail(err error) {
+	select {
+	case x.ended <- err:
+	default:
+	}
+}
+
+// awaitStall returns when the receiver has stopped, and that has blocked the sender.
+func (x *transfer) awaitStall(t *testing.T) {
+	t.Helper()
+	last, since := int64(0), time.Now()
+	eventually(t, func() error {
+		if len(x.ended) > 0 {
+			t.Fatalf("the transfer ended: %v", <-x.ended)
+		}
+		if sent := x.sent.Load(); sent != last || !x.valve.reached() {
+			last, since = sent, time.Now()
+		}
+		if time.Since(since) < stillness {
+			return fmt.Errorf("no stall, with %d bytes sent", last)
+		}
+		return nil
+	})
+}
