@@ -2,6 +2,8 @@ package perf
 
 import (
 	"context"
+	"crypto/md5"
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"strings"
@@ -11,17 +13,33 @@ import (
 	"sluice.dev/sluice/perf/workload"
 )
 
-// forwarded are the headers that every gateway has to set, replacing the client's.
-var forwarded = []workload.Pair{
-	{Name: "X-Real-IP", Value: testbed.ClientIP},
-	{Name: "X-Forwarded-For", Value: testbed.ClientIP},
-	{Name: "X-Forwarded-Proto", Value: "http"},
-	{Name: "X-Forwarded-Host", Value: workload.Host},
+// forged is the client's own value for each forwarded header.
+const forged = "from-the-client"
+
+// forwarded gives the headers that every gateway has to set, replacing the
+// client's. Over a TCP route, it is the client's that have to arrive.
+func forwarded(w workload.Workload) []workload.Pair {
+	headers := []workload.Pair{
+		{Name: "X-Real-IP", Value: testbed.ClientIP},
+		{Name: "X-Forwarded-For", Value: testbed.ClientIP},
+		{Name: "X-Forwarded-Proto", Value: w.Scheme()},
+		{Name: "X-Forwarded-Host", Value: workload.Host},
+	}
+	if w.Protocol == workload.TCP {
+		for i := range headers {
+			headers[i].Value = forged
+		}
+	}
+	return headers
 }
 
 // checkAnswers makes sure that the gateway does the whole job that it is timed on.
 func (t *trial) checkAnswers(ctx context.Context) error {
-	client := clientOn(t.bed.Client)
+	var protocols http.Protocols
+	protocols.SetHTTP1(!t.workload.Multiplexed())
+	protocols.SetHTTP2(t.workload.Multiplexed())
+	protocols.SetUnencryptedHTTP2(t.workload.Multiplexed())
+	client := clientOn(t.bed.Client, &http.Transport{Protocols: &protocols, TLSClientConfig: t.certificate.ClientConfig()})
 	defer client.CloseIdleConnections()
 	return checker{client, t.workload}.checkAll(ctx)
 }
@@ -39,10 +57,24 @@ func (c checker) checkAll(ctx context.Context) error {
 			}
 		}
 	}
-	if _, err := c.send(ctx, c.workload.Requests[0], "other.example.com", http.StatusNotFound); err != nil {
+	if err := c.checkOtherHost(ctx); err != nil {
 		return fmt.Errorf("a request to another host: %w", err)
 	}
 	return nil
+}
+
+func (c checker) checkOtherHost(ctx context.Context) error {
+	const grpcUnimplemented = "12"
+	if c.workload.Protocol == workload.TCP {
+		return nil
+	}
+	request := c.workload.Requests[0]
+	request.Body = "" // a gateway may refuse and close while a large one is still being sent
+	got, err := c.send(ctx, request, "other.example.com", http.StatusNotFound)
+	if c.workload.Protocol == workload.GRPC && got.header.Get("Grpc-Status") == grpcUnimplemented {
+		return nil
+	}
+	return err
 }
 
 // checkResponse sends the request as the load does, and compares the whole body.
@@ -54,14 +86,18 @@ func (c checker) checkResponse(ctx context.Context, request workload.Request) er
 	if want := c.workload.Response(request.Backend); string(got.body) != want {
 		return fmt.Errorf("the body is %d bytes from %.20q, want %d from %.20q", len(got.body), got.body, len(want), want)
 	}
+	if status := got.trailer.Get("Grpc-Status"); c.workload.Protocol == workload.GRPC && status != "0" {
+		return fmt.Errorf("the trailers have grpc-status %q, want 0", status)
+	}
 	return nil
 }
 
 // checkForwarding has the backend say what reached it.
 func (c checker) checkForwarding(ctx context.Context, request workload.Request) error {
-	extra := []workload.Pair{{Name: "X-Check", Value: "1"}}
-	for _, header := range forwarded {
-		extra = append(extra, workload.Pair{Name: header.Name, Value: "from-the-client"})
+	digest := md5.Sum([]byte(request.Body)) // the only digest that nginx has
+	extra := []workload.Pair{{Name: "X-Check", Value: base64.RawURLEncoding.EncodeToString(digest[:])}}
+	for _, header := range forwarded(c.workload) {
+		extra = append(extra, workload.Pair{Name: header.Name, Value: forged})
 	}
 	request.Headers = append(extra, request.Headers...)
 	got, err := c.send(ctx, request, workload.Host, http.StatusOK)
@@ -72,8 +108,8 @@ func (c checker) checkForwarding(ctx context.Context, request workload.Request) 
 		{Name: "Backend", Value: request.Backend},
 		{Name: "Request", Value: request.Method + " " + request.URI},
 		{Name: "Host", Value: workload.Host},
-		{Name: "Body", Value: request.Body},
-	}, forwarded...) {
+		{Name: "Body-Intact", Value: "1"},
+	}, forwarded(c.workload)...) {
 		if seen := got.header.Get("Seen-" + want.Name); seen != want.Value {
 			return fmt.Errorf("it arrived with %s %.80q, want %.80q", want.Name, seen, want.Value)
 		}
@@ -82,7 +118,8 @@ func (c checker) checkForwarding(ctx context.Context, request workload.Request) 
 }
 
 func (c checker) send(ctx context.Context, r workload.Request, host string, wantStatus int) (answer, error) {
-	request, err := http.NewRequestWithContext(ctx, r.Method, "http://"+server.GatewayAddress+r.URI, strings.NewReader(r.Body))
+	url := c.workload.Scheme() + "://" + server.GatewayAddress(c.workload) + r.URI
+	request, err := http.NewRequestWithContext(ctx, r.Method, url, strings.NewReader(r.Body))
 	if err != nil {
 		return answer{}, err
 	}

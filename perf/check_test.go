@@ -1,6 +1,9 @@
 package perf
 
 import (
+	"bytes"
+	"crypto/md5"
+	"encoding/base64"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -23,11 +26,13 @@ func (spoil fakeGateway) RoundTrip(request *http.Request) (*http.Response, error
 		answer.Code = http.StatusNotFound
 	}
 	body, err := io.ReadAll(request.Body)
+	if digest := md5.Sum(body); request.Header.Get("X-Check") == base64.RawURLEncoding.EncodeToString(digest[:]) {
+		answer.Header().Set("Seen-Body-Intact", "1")
+	}
 	answer.Header().Set("Seen-Backend", "app")
 	answer.Header().Set("Seen-Request", request.Method+" "+request.URL.RequestURI())
 	answer.Header().Set("Seen-Host", request.Host)
-	answer.Header().Set("Seen-Body", string(body))
-	for _, header := range forwarded {
+	for _, header := range forwarded(upload) {
 		answer.Header().Set("Seen-"+header.Name, header.Value)
 	}
 	answer.Body.WriteString(upload.Response("app"))
@@ -52,9 +57,25 @@ func TestChecksCatchEachFault(t *testing.T) {
 		"body is 32 bytes":                  func(r *httptest.ResponseRecorder) { r.Body.Bytes()[31] = '!' },
 		`Backend "other"`:                   seen("Backend", "other"),
 		`Request "POST /a"`:                 seen("Request", "POST /a"),
-		`Body ""`:                           seen("Body", ""),
+		`Body-Intact ""`:                    seen("Body-Intact", ""),
 		`X-Forwarded-For "from-the-client"`: seen("X-Forwarded-For", "from-the-client"),
 	} {
 		expectError(t, check(gateway), want)
 	}
+}
+
+func TestACallNeedsItsStatusInTheTrailers(t *testing.T) {
+	call := upload
+	call.Protocol = workload.GRPC
+	check := func(status string) error {
+		gateway := fakeGateway(func(r *httptest.ResponseRecorder) {
+			r.Body = bytes.NewBufferString(call.Response("app"))
+			r.Header().Set(http.TrailerPrefix+"Grpc-Status", status)
+		})
+		return checker{&http.Client{Transport: gateway}, call}.checkAll(t.Context())
+	}
+	if err := check("0"); err != nil {
+		t.Error(err)
+	}
+	expectError(t, check("14"), `grpc-status "14"`)
 }

@@ -14,11 +14,17 @@ import (
 	"time"
 
 	"sluice.dev/sluice/bpf"
+	"sluice.dev/sluice/perf/load"
 	"sluice.dev/sluice/perf/server"
 	"sluice.dev/sluice/perf/workload"
 )
 
 // These tests need root and every peer. They assert nothing about speed.
+
+func TestMain(m *testing.M) {
+	load.Main()
+	m.Run()
+}
 
 func TestWithSluice(t *testing.T) {
 	sluice := filepath.Join(t.TempDir(), "sluice")
@@ -48,8 +54,11 @@ func expectEveryGatewayToServe(t *testing.T, w workload.Workload, sluice string)
 		t.Errorf("want Sluice twice, two peers and every comparison; got %+v with notes %q", outcome, result.Notes)
 	}
 	for _, row := range outcome.Rows {
-		if m := row.Median; m.CPU <= 0 || m.LoadBusy <= 0 || m.P50 <= 0 || row.Role != server.Peer && m.SteeredConnections == 0 {
+		if m := row.Median; m.CPU <= 0 || m.LoadBusy <= 0 || m.RequestsPerSecond <= 0 || row.Role != server.Peer && m.SteeredConnections == 0 {
 			t.Errorf("%s has a figure missing: %+v", row.Gateway, m)
+		}
+		if load.For(w).Name != "h2load" && row.Median.P50 <= 0 {
+			t.Errorf("%s has no latency", row.Gateway)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"sluice.dev/sluice/perf/report"
 	"sluice.dev/sluice/perf/server"
 	"sluice.dev/sluice/perf/testbed"
+	"sluice.dev/sluice/perf/workload"
 )
 
 // reading is the state of every meter at one moment.
@@ -35,7 +36,7 @@ func (t *trial) timeLoad(ctx context.Context) (report.Figures, error) {
 	if err := errors.Join(t.readMeters(&after), t.readCounters(ctx, &after)); err != nil {
 		return report.Figures{}, err
 	}
-	return figuresOf(result, before, after), checkFastPath(t.gateway.Role, t.workload.Unmapped, before.sluice, after.sluice)
+	return figuresOf(result, before, after), checkFastPath(t.gateway.Role, t.workload, before.sluice, after.sluice)
 }
 
 func (t *trial) readMeters(r *reading) error {
@@ -83,13 +84,14 @@ func micros(d time.Duration) float64 { return float64(d) / float64(time.Microsec
 
 // checkFastPath fails a row that is not what its name says. Where the load
 // leaves the fast path by design, any bytes since Sluice started show that it is on.
-func checkFastPath(role server.Role, unmapped bool, before, after server.Counters) error {
+// A TCP route never takes it.
+func checkFastPath(role server.Role, w workload.Workload, before, after server.Counters) error {
 	carried := after.FastPathBytes - before.FastPathBytes
-	if unmapped {
+	if w.Unmapped {
 		carried = after.FastPathBytes
 	}
 	switch {
-	case role == server.Local && carried == 0:
+	case role == server.Local && carried == 0 && w.Protocol != workload.TCP:
 		return errors.New("the fast path did not run: sluice_fast_path_bytes_total stood still")
 	case role == server.Remote && after.FastPathBytes > 0:
 		return fmt.Errorf("the fast path is off, yet it carried %d bytes", after.FastPathBytes)

@@ -50,6 +50,7 @@ func (o Options) validate() error {
 
 // Run measures, and leaves nothing behind however it ends. A gateway that fails
 // does not stop the others: its row has the error, and so does Report.Err.
+// The program must have called load.Main.
 func Run(ctx context.Context, options Options) (*report.Report, error) {
 	p, err := newPlan(options)
 	if err != nil {

@@ -102,7 +102,7 @@ func TestCheckFastPath(t *testing.T) {
 		{server.Remote, false, 10, 10, false},
 		{server.Peer, false, 0, 0, true},
 	} {
-		err := checkFastPath(test.role, test.unmapped, server.Counters{FastPathBytes: test.before}, server.Counters{FastPathBytes: test.after})
+		err := checkFastPath(test.role, workload.Workload{Unmapped: test.unmapped}, server.Counters{FastPathBytes: test.before}, server.Counters{FastPathBytes: test.after})
 		if (err == nil) != test.ok {
 			t.Errorf("%+v: got %v", test, err)
 		}

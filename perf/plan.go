@@ -19,11 +19,12 @@ const backendProgram = "backend nginx"
 // plan is a run that this machine is able to make.
 type plan struct {
 	Options
-	groups     []group
-	programs   map[string]program.Program
-	notes      []string
-	cgroupRoot string
-	cpus       testbed.CPUs
+	groups      []group
+	programs    map[string]program.Program
+	notes       []string
+	cgroupRoot  string
+	cpus        testbed.CPUs
+	certificate server.Certificate
 }
 
 // group is a workload with the gateways to compare on it.
@@ -39,7 +40,11 @@ func newPlan(options Options) (*plan, error) {
 	if err := errors.Join(options.validate(), workloadErr, gatewayErr); err != nil {
 		return nil, err
 	}
-	p := &plan{Options: options, programs: map[string]program.Program{}}
+	certificate, err := server.NewCertificate()
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{Options: options, programs: map[string]program.Program{}, certificate: certificate}
 	if p.Hold > 0 {
 		p.Rounds, p.Duration = 1, p.Hold
 	}
@@ -82,9 +87,10 @@ func (p *plan) checkMachine() (err error) {
 
 // findTools finds the backend and the load generators.
 func (p *plan) findTools(workloads []workload.Workload) error {
-	errs := []error{p.find(backendProgram, server.FindNginx)}
-	for protocol, generator := range load.Generators {
-		if slices.ContainsFunc(workloads, func(w workload.Workload) bool { return w.Protocol == protocol }) {
+	errs, sought := []error{p.find(backendProgram, server.FindNginx)}, map[string]bool{}
+	for _, w := range workloads {
+		if generator := load.For(w); !sought[generator.Name] {
+			sought[generator.Name] = true
 			errs = append(errs, p.find(generator.Name, generator.Find))
 		}
 	}

@@ -34,7 +34,7 @@ func (p *progress) watch(measure measureFunc) measureFunc {
 			outcome = "failed: " + err.Error()
 		}
 		if p.done++; ctx.Err() == nil {
-			fmt.Fprintf(p.out, "[%3d/%d] %-8s %-14s %s\n", p.done, p.total, w.Name, gateway.Name, outcome)
+			fmt.Fprintf(p.out, "[%3d/%d] %-9s %-14s %s\n", p.done, p.total, w.Name, gateway.Name, outcome)
 		}
 		return figures, err
 	}

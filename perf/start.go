@@ -17,7 +17,7 @@ const patience = time.Minute
 
 func (t *trial) setup(dir, program string) server.Setup {
 	return server.Setup{
-		Workload: t.workload, Program: t.programs[program],
+		Workload: t.workload, Program: t.programs[program], Certificate: t.certificate,
 		Dir: filepath.Join(t.bed.Dir, dir), Cgroup: t.bed.NodeCgroup,
 	}
 }
@@ -38,7 +38,7 @@ func (t *trial) startGateway(ctx context.Context) error {
 	}
 	ready := sluiceReady
 	if t.gateway.Role == server.Peer {
-		ready = listening(server.GatewayAddress)
+		ready = listening(server.GatewayAddress(t.workload))
 	}
 	t.gatewayProcess, err = start(ctx, t.bed.Gateway, command, ready)
 	return err
@@ -90,7 +90,7 @@ func askAdmin(ctx context.Context, host *testbed.Host, path string) ([]byte, err
 	if err != nil {
 		return nil, err
 	}
-	client := clientOn(host)
+	client := clientOn(host, &http.Transport{})
 	defer client.CloseIdleConnections()
 	got, err := fetch(client, request)
 	if err == nil && got.status != http.StatusOK {
@@ -99,14 +99,15 @@ func askAdmin(ctx context.Context, host *testbed.Host, path string) ([]byte, err
 	return got.body, err
 }
 
-func clientOn(host *testbed.Host) *http.Client {
-	return &http.Client{Timeout: patience, Transport: &http.Transport{DialContext: host.Dial, DisableCompression: true}}
+func clientOn(host *testbed.Host, transport *http.Transport) *http.Client {
+	transport.DialContext, transport.DisableCompression = host.Dial, true
+	return &http.Client{Timeout: patience, Transport: transport}
 }
 
 type answer struct {
-	status int
-	header http.Header
-	body   []byte
+	status          int
+	header, trailer http.Header
+	body            []byte
 }
 
 func fetch(client *http.Client, request *http.Request) (answer, error) {
@@ -116,7 +117,7 @@ func fetch(client *http.Client, request *http.Request) (answer, error) {
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	return answer{response.StatusCode, response.Header, body}, err
+	return answer{response.StatusCode, response.Header, response.Trailer, body}, err
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

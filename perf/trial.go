@@ -106,8 +106,9 @@ func (t *trial) announce() error {
 }
 
 func (t *trial) sendLoad(ctx context.Context, duration time.Duration) (load.Result, error) {
-	generator := load.Generators[t.workload.Protocol]
-	args, err := generator.Args(load.Job{Workload: t.workload, Address: server.GatewayAddress, Duration: duration, Dir: t.bed.Dir})
+	generator := load.For(t.workload)
+	job := load.Job{Workload: t.workload, Address: server.GatewayAddress(t.workload), Duration: duration, Dir: t.bed.Dir}
+	args, err := generator.Args(job)
 	if err != nil {
 		return load.Result{}, err
 	}
@@ -117,7 +118,7 @@ func (t *trial) sendLoad(ctx context.Context, duration time.Duration) (load.Resu
 	if err != nil {
 		return load.Result{}, err
 	}
-	result, err := generator.Parse(output)
+	result, err := generator.Parse(job, output)
 	if err != nil {
 		return load.Result{}, err
 	}

@@ -15,12 +15,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"sluice.dev/sluice/perf"
+	"sluice.dev/sluice/perf/load"
 	"sluice.dev/sluice/perf/report"
 	"sluice.dev/sluice/perf/server"
 	"sluice.dev/sluice/perf/workload"
 )
 
 func main() {
+	load.Main()
 	// A closed terminal or pipe has to clean up too.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -76,7 +78,7 @@ func run(ctx context.Context, options perf.Options, format string) error {
 func description() string {
 	var text strings.Builder
 	text.WriteString("Measure Sluice's CPU time per request beside other gateways, in network\n" +
-		"namespaces and cgroups of its own. Needs root, two CPUs, nginx and wrk.\n\nWorkloads:\n")
+		"namespaces and cgroups of its own. Needs root, two CPUs, nginx, wrk and h2load.\n\nWorkloads:\n")
 	for _, w := range workload.All() {
 		fmt.Fprintf(&text, "  %-9s %s\n", w.Name, w.Description)
 	}

@@ -4,6 +4,7 @@ package load
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"sluice.dev/sluice/perf/program"
@@ -16,12 +17,19 @@ type Generator struct {
 	Find func() (program.Program, error)
 	// Args writes the files that the job needs, and returns the arguments.
 	Args  func(Job) ([]string, error)
-	Parse func(output []byte) (Result, error)
+	Parse func(job Job, output []byte) (Result, error)
 }
 
-// Generators has the generator for each protocol.
-var Generators = map[workload.Protocol]Generator{
-	workload.HTTP1: wrk,
+// For returns a workload's generator. wrk gets no TLS, as it can neither be
+// given a cipher nor say which it got.
+func For(w workload.Workload) Generator {
+	switch {
+	case w.TLS && slices.Contains(w.Requests[0].Headers, workload.Close):
+		return handshaker
+	case w.TLS || w.Multiplexed():
+		return h2load
+	}
+	return wrk
 }
 
 // Job is one run of a generator, on one thread.
@@ -37,9 +45,10 @@ type Job struct {
 // Result is what a generator saw.
 type Result struct {
 	Requests int64
-	// Bytes counts what was received, heads included.
-	Bytes        int64
-	Elapsed      time.Duration
+	// Bytes counts what was received: bodies, and for wrk heads too.
+	Bytes   int64
+	Elapsed time.Duration
+	// P50 and P99 are zero if the generator does not give them.
 	P50, P99     time.Duration
 	BadStatuses  int64
 	SocketErrors int64

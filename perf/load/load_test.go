@@ -10,8 +10,8 @@ import (
 const wrkSummary = "Running 1s test @ http://198.18.0.1:80\n  1 threads and 64 connections\nTransfer/sec:     14.20MB\n"
 
 func TestParseWrk(t *testing.T) {
-	got, err := parseWrk([]byte(wrkSummary + `result: {"Requests":5,"Bytes":6000000000,"Elapsed":3000512000,` +
-		`"P50":987000,"P99":1789000,"BadStatuses":1,"SocketErrors":2,"Timeouts":3}` + "\n"))
+	got, err := parseWrk(Job{}, []byte(wrkSummary+`result: {"Requests":5,"Bytes":6000000000,"Elapsed":3000512000,`+
+		`"P50":987000,"P99":1789000,"BadStatuses":1,"SocketErrors":2,"Timeouts":3}`+"\n"))
 	want := Result{
 		Requests: 5, Bytes: 6e9, Elapsed: 3000512 * time.Microsecond,
 		P50: 987 * time.Microsecond, P99: 1789 * time.Microsecond, BadStatuses: 1, SocketErrors: 2, Timeouts: 3,
@@ -20,7 +20,7 @@ func TestParseWrk(t *testing.T) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	for _, bad := range []string{"", wrkSummary, wrkSummary + `result: {"Requests":`} {
-		if _, err := parseWrk([]byte(bad)); err == nil {
+		if _, err := parseWrk(Job{}, []byte(bad)); err == nil {
 			t.Errorf("parseWrk(%q) succeeded", bad)
 		}
 	}
@@ -51,14 +51,6 @@ func TestCheck(t *testing.T) {
 	} {
 		if result.Check(128) == nil {
 			t.Errorf("%s passed", name)
-		}
-	}
-}
-
-func TestEveryWorkloadHasAGenerator(t *testing.T) {
-	for _, w := range workload.All() {
-		if _, ok := Generators[w.Protocol]; !ok {
-			t.Errorf("%s: nothing speaks %q", w.Name, w.Protocol)
 		}
 	}
 }

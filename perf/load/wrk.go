@@ -46,20 +46,24 @@ func wrkArgs(job Job) ([]string, error) {
 func encodeRequests(requests []workload.Request) []byte {
 	var out []byte
 	for _, request := range requests {
-		out = fmt.Appendf(out, "%s %s HTTP/1.1\r\nHost: %s\r\n", request.Method, request.URI, workload.Host)
-		for _, header := range request.Headers {
-			out = fmt.Appendf(out, "%s: %s\r\n", header.Name, header.Value)
-		}
-		if request.Body != "" {
-			out = fmt.Appendf(out, "Content-Length: %d\r\n", len(request.Body))
-		}
-		out = fmt.Appendf(out, "\r\n%s\x00", request.Body)
+		out = append(appendRequest(out, request), 0)
 	}
 	return out
 }
 
+func appendRequest(out []byte, request workload.Request) []byte {
+	out = fmt.Appendf(out, "%s %s HTTP/1.1\r\nHost: %s\r\n", request.Method, request.URI, workload.Host)
+	for _, header := range request.Headers {
+		out = fmt.Appendf(out, "%s: %s\r\n", header.Name, header.Value)
+	}
+	if request.Body != "" {
+		out = fmt.Appendf(out, "Content-Length: %d\r\n", len(request.Body))
+	}
+	return fmt.Appendf(out, "\r\n%s", request.Body)
+}
+
 // parseWrk reads the line that wrk.lua prints after wrk's own summary.
-func parseWrk(output []byte) (Result, error) {
+func parseWrk(_ Job, output []byte) (Result, error) {
 	_, line, found := bytes.Cut(output, []byte("\nresult: "))
 	if !found {
 		return Result{}, fmt.Errorf("wrk printed no result: %q", output)

@@ -51,8 +51,8 @@ type Figures struct {
 	CPU               float64 `json:"cpuMicros"`
 	MachineCPU        float64 `json:"machineCpuMicros"`
 	RequestsPerSecond float64 `json:"requestsPerSecond"`
-	P50               float64 `json:"p50Micros"`
-	P99               float64 `json:"p99Micros"`
+	P50               float64 `json:"p50Micros,omitzero"`
+	P99               float64 `json:"p99Micros,omitzero"`
 	// The three shares are in CPUs: the gateway's, that of load and backend
 	// together, and that of everything else on the machine.
 	GatewayBusy float64 `json:"gatewayBusy"`

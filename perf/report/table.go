@@ -57,10 +57,17 @@ func writeRows(w io.Writer, rows []Row) {
 			continue
 		}
 		m := row.Median
-		fmt.Fprintf(table, "  %s\t%.2f\t%.1f%%\t%.2f\t%.0f\t%.0f%%\t%.0f%%\t%.0f\t%.0f\t%s\n", row.Gateway,
-			m.CPU, 100*row.Spread, m.MachineCPU, m.RequestsPerSecond, 100*m.GatewayBusy, 100*m.LoadBusy, m.P50, m.P99, row.ebpf())
+		fmt.Fprintf(table, "  %s\t%.2f\t%.1f%%\t%.2f\t%.0f\t%.0f%%\t%.0f%%\t%s\t%s\t%s\n", row.Gateway,
+			m.CPU, 100*row.Spread, m.MachineCPU, m.RequestsPerSecond, 100*m.GatewayBusy, 100*m.LoadBusy, latency(m.P50), latency(m.P99), row.ebpf())
 	}
 	table.Flush()
+}
+
+func latency(micros float64) string {
+	if micros == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.0f", micros)
 }
 
 func writeNotes(w io.Writer, indent string, notes []string) {

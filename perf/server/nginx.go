@@ -16,13 +16,14 @@ func FindNginx() (program.Program, error) { return program.Find("nginx", "-v", "
 // nginxServer runs nginx on the first of the files.
 func nginxServer(files ...string) Server {
 	return Server{
-		Files: files,
-		Args:  func(s Setup) []string { return []string{"-e", "stderr", "-p", s.Dir, "-c", s.file(files[0])} },
+		Files: files, OpenSSL: true,
+		Args: func(s Setup) []string { return []string{"-e", "stderr", "-p", s.Dir, "-c", s.file(files[0])} },
 	}
 }
 
 // ConfigureBackend writes the backend's files and returns its command line.
 func ConfigureBackend(setup Setup) ([]string, error) {
+	setup.TLS = false // that ends at the gateway
 	command, err := nginxServer("backend.conf").Configure(setup)
 	if err != nil || !setup.Bulk() {
 		return command, err
@@ -36,6 +37,14 @@ func ConfigureBackend(setup Setup) ([]string, error) {
 }
 
 func findNjs() (program.Program, error) {
+	return findModule("ngx_http_js_module.so", "libnginx-mod-http-js")
+}
+
+func findStream() (program.Program, error) {
+	return findModule("ngx_stream_module.so", "libnginx-mod-stream")
+}
+
+func findModule(file, debianPackage string) (program.Program, error) {
 	nginx, err := FindNginx()
 	if err != nil {
 		return nginx, err
@@ -44,9 +53,9 @@ func findNjs() (program.Program, error) {
 	if err != nil {
 		return nginx, fmt.Errorf("nginx -V: %w", err)
 	}
-	nginx.Module = filepath.Join(modulesDir(string(build)), "ngx_http_js_module.so")
+	nginx.Module = filepath.Join(modulesDir(string(build)), file)
 	if _, err := os.Stat(nginx.Module); err != nil {
-		return nginx, program.Missing(nginx.Module, "libnginx-mod-http-js")
+		return nginx, program.Missing(nginx.Module, debianPackage)
 	}
 	return nginx, nil
 }

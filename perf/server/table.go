@@ -39,15 +39,17 @@ func Gateways(sluicePath string) []Gateway {
 			Name: "nginx-njs", Role: Peer, Find: findNjs, Serves: workload.Workload.Conditional,
 			Server: nginxServer("njs.conf", "match.js", "matches.json"),
 		},
+		{Name: "nginx-stream", Role: Peer, Find: findStream, Serves: tcpOnly, Server: nginxServer("stream.conf")},
 	}
 }
 
 func everything(workload.Workload) bool  { return true }
-func pathsOnly(w workload.Workload) bool { return !w.Conditional() }
+func pathsOnly(w workload.Workload) bool { return !w.Conditional() && !tcpOnly(w) }
+func tcpOnly(w workload.Workload) bool   { return w.Protocol == workload.TCP }
 
 func findHAProxy() (program.Program, error) { return program.Find("haproxy", "-v", "haproxy") }
 
 var haproxyServer = Server{
-	Files: []string{"haproxy.cfg", "paths.map"},
-	Args:  func(s Setup) []string { return []string{"-db", "-f", s.file("haproxy.cfg")} },
+	Files: []string{"haproxy.cfg", "paths.map"}, OpenSSL: true,
+	Args: func(s Setup) []string { return []string{"-db", "-f", s.file("haproxy.cfg")} },
 }

@@ -4,6 +4,7 @@ package workload
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"math/rand/v2"
 	"slices"
 )
@@ -11,18 +12,37 @@ import (
 // Host is the hostname of every route and request.
 const Host = "shop.example.com"
 
-// Protocol is what the client speaks. It decides the load generator.
+// Protocol is what the gateway is asked to carry.
 type Protocol string
 
-// HTTP1 is HTTP/1.1 in cleartext.
-const HTTP1 Protocol = "http/1.1"
+// Backends speak HTTP/1.1, except to gRPC. TCP is HTTP/1.1 that the gateway does not read.
+const (
+	HTTP1 Protocol = "http/1.1"
+	HTTP2 Protocol = "h2"
+	GRPC  Protocol = "grpc"
+	TCP   Protocol = "tcp"
+)
+
+// What every TLS workload negotiates, by OpenSSL's names.
+const (
+	TLSVersion  = "TLSv1.3"
+	Cipher      = "TLS_AES_128_GCM_SHA256"
+	KeyExchange = "X25519"
+)
+
+// bulkSize is the body size above which servers are tuned for bulk.
+const bulkSize = 1 << 10
 
 // Workload is one block of the report.
 type Workload struct {
 	Name        string
 	Description string
 	Protocol    Protocol
+	// TLS is on the client's leg only.
+	TLS         bool
 	Connections int
+	// Streams is how many requests each HTTP/2 connection has open.
+	Streams int
 	// Routes are in order of precedence, for peers that take the first match.
 	Routes []Route
 	// Requests are sent in turn, over and over.
@@ -36,9 +56,13 @@ type Workload struct {
 // Pair is a header or a query parameter.
 type Pair struct{ Name, Value string }
 
-// Route is an HTTPRoute rule with one match and one backend.
+// Close is the header that gives each request a connection of its own.
+var Close = Pair{"Connection", "close"}
+
+// Route is a rule with one match and one backend.
 type Route struct {
 	// Prefix is matched by whole segments. Only the root ends in a slash.
+	// For gRPC it names a service.
 	Prefix  string
 	Method  string
 	Headers []Pair
@@ -84,7 +108,26 @@ func (w Workload) Conditional() bool {
 }
 
 // Bulk reports whether responses are large enough for servers to be tuned for them.
-func (w Workload) Bulk() bool { return w.ResponseSize > 1<<10 }
+func (w Workload) Bulk() bool { return w.ResponseSize > bulkSize }
+
+// Uploads reports the same of request bodies.
+func (w Workload) Uploads() bool {
+	return slices.ContainsFunc(w.Requests, func(r Request) bool { return len(r.Body) > bulkSize })
+}
+
+// Multiplexed reports whether the client speaks HTTP/2.
+func (w Workload) Multiplexed() bool { return w.Protocol == HTTP2 || w.Protocol == GRPC }
+
+// Concurrency is how many requests are open at once.
+func (w Workload) Concurrency() int { return w.Connections * max(1, w.Streams) }
+
+// Scheme is that of the client's URLs.
+func (w Workload) Scheme() string {
+	if w.TLS {
+		return "https"
+	}
+	return "http"
+}
 
 // Backends returns the names of the routes' backends, sorted.
 func (w Workload) Backends() []string {
@@ -96,14 +139,27 @@ func (w Workload) Backends() []string {
 	return slices.Compact(names)
 }
 
-// Response returns the body that a backend answers with. It starts with the
-// backend's name and has no period, so that a wrong backend and reordered
-// bytes both show.
+// Response returns the body that a backend answers with.
 func (w Workload) Response(backend string) string {
-	random := rand.New(rand.NewChaCha8(sha256.Sum256([]byte(backend))))
-	body := []byte(backend + " ")
-	for len(body) < w.ResponseSize {
+	if w.Protocol == GRPC {
+		return grpcMessage(backend, w.ResponseSize)
+	}
+	return text(backend, w.ResponseSize)
+}
+
+// text starts with a name and has no period, so that a wrong sender and
+// reordered bytes both show.
+func text(name string, size int) string {
+	random := rand.New(rand.NewChaCha8(sha256.Sum256([]byte(name))))
+	body := []byte(name + " ")
+	for len(body) < size {
 		body = append(body, byte('a'+random.IntN(26)))
 	}
-	return string(body[:w.ResponseSize])
+	return string(body[:size])
+}
+
+// grpcMessage is size bytes in all: a flag, a length, and text that no gateway decodes.
+func grpcMessage(name string, size int) string {
+	const prefixSize = 5
+	return string(binary.BigEndian.AppendUint32([]byte{0}, uint32(size-prefixSize))) + text(name, size-prefixSize)
 }
