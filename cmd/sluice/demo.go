@@ -49,5 +49,6 @@ func serveDemo(port uint16, engine *engineFlags) error {
 		_, err := fmt.Fprint(engine.cmd.OutOrStdout(), d.Guide())
 		return err
 	}
-	return engine.serve(job{engine.logger(), d, translate.Options{AnyClass: true, Backends: d.Backends}, started})
+	options := translate.Options{AnyClass: true, Backends: d.Backends}
+	return engine.serve(job{log: engine.logger(), source: d, options: options, started: started})
 }

@@ -39,5 +39,5 @@ func serveFiles(manifests *fileFlags, engine *engineFlags) error {
 		}
 		return requireAPort(e, snapshot)
 	}
-	return engine.serve(job{log, files.New(manifests.paths, log), options, started})
+	return engine.serve(job{log: log, source: files.New(manifests.paths, log), options: options, started: started})
 }
