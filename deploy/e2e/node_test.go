@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"os/exec"
 	"syscall"
 	"testing"
 
@@ -19,13 +18,12 @@ func TestNode(t *testing.T) {
 	bpftest.Isolate(t, func(sandbox *bpftest.Sandbox) {
 		outside := sandbox.NewPeer(t)
 		s := &scenario{
-			controlPlane: newControlPlane(t, outside.HostIPv4), crds: crds,
+			controlPlane: newControlPlane(t, outside.HostIPv4), sluice: sluice, crds: crds, cgroup: sandbox.Cgroup,
 			nodeAddress: outside.HostIPv4, client: clientIn(t, outside),
 			blue: startPod(t, sandbox, "blue"), green: startPod(t, sandbox, "green"),
 		}
 		s.startEtcd(etcd)
-		s.node = start(t, exec.Command(sluice, "node",
-			"--kubeconfig", s.path("sluice.kubeconfig"), "--cgroup", sandbox.Cgroup, "--admin", adminAddress))
+		s.startNode()
 
 		// Each step builds on those before it.
 		_ = t.Run("is not ready without an API server", s.withoutAPIServer) &&
@@ -37,6 +35,8 @@ func TestNode(t *testing.T) {
 			t.Run("follows an endpoint", s.moveEndpoint) &&
 			t.Run("leaves another class alone", s.otherClass) &&
 			t.Run("follows grants and namespace labels", s.crossNamespace) &&
+			t.Run("watches a CRD that comes late", s.lateCRD) &&
+			t.Run("prefers its zone", s.zoneHints) &&
 			t.Run("outlasts the API server", s.outage) &&
 			t.Run("follows deletions", s.deleteRouteAndGateway) &&
 			t.Run("stops cleanly", s.terminate)
@@ -56,9 +56,9 @@ func (s *scenario) withoutCRDs(t *testing.T) {
 }
 
 func (s *scenario) firstSync(t *testing.T) {
-	s.kubectl(t, "apply", "--server-side", "-f", s.crds)
-	s.kubectl(t, "wait", "--for=condition=Established", "crd", "--all")
-	s.node.awaitLog(t, "is forbidden")
+	s.installCRDs(t, "gatewayclasses", "gateways", "httproutes", "referencegrants")
+	s.node.awaitLog(t, "cannot read this node's zone")
+	s.node.awaitLog(t, "cannot list resource")
 	must(t, localClient.expect(adminURL+"/readyz", "503"))
 
 	s.kubectl(t, "apply", "-f", "testdata/rbac.yaml")
@@ -116,6 +116,26 @@ func (s *scenario) crossNamespace(t *testing.T) {
 	s.awaitAnswer(t, ":8003/", "200 blue")
 	s.kubectl(t, "delete", "-f", "testdata/grant.yaml")
 	s.awaitAnswer(t, ":8003/", "500")
+}
+
+func (s *scenario) lateCRD(t *testing.T) {
+	s.kubectl(t, "apply", "--server-side", "-f", s.crds)
+	s.kubectl(t, "wait", "--for=condition=Established", "crd", "--all")
+	s.kubectl(t, "apply", "-f", "testdata/tcproute.yaml")
+	s.awaitAnswer(t, ":8004/", "200 green")
+}
+
+// zoneHints restarts the node, which by now has the right to read its zone.
+func (s *scenario) zoneHints(t *testing.T) {
+	s.apply(t, "default", fmt.Sprintf(zonesFormat, s.blue, s.green))
+	s.node.stop(t, syscall.SIGTERM)
+	s.startNode()
+	s.awaitAnswer(t, ":8002/", "200")
+	for range 20 {
+		must(t, s.client.expect(s.url(":8002/"), "200 blue"))
+	}
+	s.setEndpoint(t, "default", s.green)
+	s.awaitAnswer(t, ":8002/", "200 green")
 }
 
 func (s *scenario) outage(t *testing.T) {
