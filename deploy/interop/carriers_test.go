@@ -16,9 +16,8 @@ import (
 func httpCarrier(client, backend protocol) carrier {
 	return func(t *testing.T, x *transfer) (manifests, func()) {
 		front, caller := client.listener(), client.client(t, clientTLS(""), x.tuning(true))
-		handler := byNamedProtocol(x.serveHTTP)
 		mux := http.NewServeMux()
-		mux.Handle("/{protocol}", handler)
+		mux.Handle("/{protocol}", byNamedProtocol(x.serveHTTP))
 		return oneRoute(front, "HTTPRoute", backend.backend(t, mux, x.tuning(false))), func() {
 			request := infallible(http.NewRequestWithContext(t.Context(), http.MethodGet, client.url(front.Port)+"/"+backend.name, nil))
 			if x.upload {

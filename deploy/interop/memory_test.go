@@ -1,20 +1,11 @@
 package interop
 
 import (
-	"bytes"
 	"fmt"
-	"io"
-	"sync/atomic"
 	"testing"
-	"time"
 )
 
-const (
-	memoryLimit = mib
-	warmUpSize  = kib
-	// stillness is how long a sender must make no progress to count as blocked.
-	stillness = 500 * time.Millisecond
-)
+const memoryLimit = mib
 
 // exactMemory makes resident memory follow allocation. With the collector on, a
 // buffer could hide in pages that start-up has freed; with it off, garbage counts
@@ -74,7 +65,7 @@ func measureStall(t *testing.T, carry carrier, x *transfer) {
 	x.start(gib, run)
 	x.awaitStall(t)
 	cost, sent := sluice.anonymousMemory(t)-baseline, x.sent.Load()
-	fmt.Printf("%-78s %4d KiB, with the sender blocked at %4.1f MiB\n", t.Name(), cost/kib, float64(sent)/mib)
+	fmt.Printf("%-66s %4d KiB, with the sender blocked at %4.1f MiB\n", t.Name(), cost/kib, float64(sent)/mib)
 	if cost >= memoryLimit {
 		t.Errorf("the stalled transfer costs %d KiB", cost/kib)
 	}
@@ -83,81 +74,4 @@ func measureStall(t *testing.T, carry carrier, x *transfer) {
 	x.enough.Store(sent + mib)
 	x.valve.open()
 	must(t, receive(t, "the transfer to resume", x.ended))
-}
-
-// A transfer is a body on its way between a client and a backend, first a small one and then a huge one.
-type transfer struct {
-	upload, atSocket bool
-	valve            *valve
-
-	size, sent atomic.Int64
-	enough     atomic.Int64 // bytes after which the receiver is content
-	ended      chan error   // the receiver's verdict
-}
-
-func (x *transfer) start(size int64, run func()) {
-	x.size.Store(size)
-	x.enough.Store(size)
-	x.sent.Store(0)
-	go run()
-}
-
-// tuning is for the client, or else for the backend.
-func (x *transfer) tuning(client bool) tuning {
-	if x.atSocket && client != x.upload {
-		return tuning{window: gib, socket: x.valve}
-	}
-	return tuning{}
-}
-
-func (x *transfer) source() io.Reader {
-	body := payload(int(x.size.Load()))
-	return readerFunc(func(p []byte) (int, error) {
-		n, err := body.Read(p)
-		x.sent.Add(int64(n))
-		return n, err
-	})
-}
-
-// sink compares what comes with what was sent, until it has had enough.
-func (x *transfer) sink(body io.Reader) {
-	if !x.atSocket {
-		body = x.valve.reader(body)
-	}
-	want := payload(int(x.size.Load()))
-	got, expected := make([]byte, warmUpSize), make([]byte, warmUpSize)
-	for read := int64(0); read < x.enough.Load(); read += warmUpSize {
-		_, err := io.ReadFull(body, got)
-		if _, _ = want.Read(expected); err != nil || !bytes.Equal(got, expected) {
-			x.fail(fmt.Errorf("the body is wrong after %d bytes (error: %w)", read, err))
-			return
-		}
-	}
-	x.ended <- nil
-}
-
-// fail reports an error, unless enough are waiting. Those of a finished test go unread.
-func (x *transfer) fail(err error) {
-	select {
-	case x.ended <- err:
-	default:
-	}
-}
-
-// awaitStall returns when the receiver has stopped, and that has blocked the sender.
-func (x *transfer) awaitStall(t *testing.T) {
-	t.Helper()
-	last, since := int64(0), time.Now()
-	eventually(t, func() error {
-		if len(x.ended) > 0 {
-			t.Fatalf("the transfer ended: %v", <-x.ended)
-		}
-		if sent := x.sent.Load(); sent != last || !x.valve.reached() {
-			last, since = sent, time.Now()
-		}
-		if time.Since(since) < stillness {
-			return fmt.Errorf("no stall, with %d bytes sent", last)
-		}
-		return nil
-	})
 }
