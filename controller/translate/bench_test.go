@@ -102,3 +102,33 @@ func BenchmarkGatewayChanges(b *testing.B) {
 		alternate(b, all, objects.Change{Object: moved}, all[0])
 	})
 }
+
+// BenchmarkOneGRPCRouteAmongHTTPRoutes has a contest to settle at each change.
+func BenchmarkOneGRPCRouteAmongHTTPRoutes(b *testing.B) {
+	eachLayout(b, func(b *testing.B, all []objects.Object) {
+		all = append(all, decode(b, edited(shop, "HTTPRoute", "GRPCRoute", "[shop]", "[calls]"))...)
+		alternate(b, all, objects.Change{Object: all[1], Deleted: true}, all[1])
+	})
+}
+
+// BenchmarkListenerSets gives each set a hostname, a Secret and a route of its own.
+func BenchmarkListenerSets(b *testing.B) {
+	tenant := strings.Join([]string{edited(team, "shop", "team"), edited(secret, "shop", "team"),
+		edited(shop, "shop", "team", "{name: edge}", "{kind: ListenerSet, name: team}")}, "\n---\n")
+	for _, sets := range []int{500, 5000} {
+		all := decode(b, edited(edge, "spec: {", "spec: {allowedListeners: {namespaces: {from: Same}}, "))
+		for i := range sets {
+			all = append(all, decode(b, edited(tenant, "team", fmt.Sprint("team-", i)))...)
+		}
+		b.Run(fmt.Sprint("first sync/sets=", sets), func(b *testing.B) {
+			for b.Loop() {
+				translated(Options{AnyClass: true}, all)
+			}
+		})
+		for _, object := range all[1:4] {
+			b.Run(fmt.Sprint(idOf(object).Kind, " comes and goes/sets=", sets), func(b *testing.B) {
+				alternate(b, all, objects.Change{Object: object, Deleted: true}, object)
+			})
+		}
+	}
+}

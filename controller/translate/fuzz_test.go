@@ -19,6 +19,7 @@ var words = []string{
 	"", "shop", "edge", "default", "/", "/a", "(", "*.", "a\r\nb", "\xff", "1s", "::", "10.0.0.1", "HTTP", "HTTPS", "TCP",
 	"All", "Selector", "In", "Exact", "PathPrefix", "RegularExpression", "RequestHeaderModifier", "ResponseHeaderModifier",
 	"RequestRedirect", "URLRewrite", "ExtensionRef", "ReplaceFullPath", "ReplacePrefixMatch", "Service", "Gateway", "IPAddress",
+	"TLS", "UDP", "Terminate", "Passthrough", "Secret", "ConfigMap", "ListenerSet", "RequestMirror", "CORS", "Header", "System", "URI",
 }
 
 // scramble fills a value with whatever its Go type allows.
@@ -64,8 +65,28 @@ func scrambled(t *rapid.T) []objects.Object {
 	return all
 }
 
+// scrambledOthers does the same for the other kinds, on a Gateway of their own.
+func scrambledOthers(t *rapid.T) []objects.Object {
+	all := decode(t, strings.Join([]string{everyProtocol, secret, authority,
+		"{kind: ListenerSet}", "{kind: BackendTLSPolicy}", "{kind: GRPCRoute}", "{kind: TLSRoute}", "{kind: TCPRoute}", "{kind: UDPRoute}"}, "\n---\n"))
+	for _, object := range all[3:] {
+		object.SetName("shop")
+		spec := reflect.ValueOf(object).Elem().FieldByName("Spec")
+		scramble(t, spec)
+		if refs := spec.FieldByName("ParentRefs"); refs.IsValid() {
+			refs.Set(reflect.Append(refs, reflect.ValueOf(gatewayv1.ParentReference{Name: "every"})))
+		}
+	}
+	all[3].(*gatewayv1.ListenerSet).Spec.ParentRef = gatewayv1.ParentGatewayReference{Name: "every"}
+	return all
+}
+
+const everyProtocol = `{kind: Gateway, metadata: {name: every}, spec: {allowedListeners: {namespaces: {from: All}}, listeners: [
+	{name: http, port: 1, protocol: HTTP}, {name: tls, port: 2, protocol: TLS, tls: {certificateRefs: [{name: shop}]}},
+	{name: tcp, port: 3, protocol: TCP}, {name: udp, port: 3, protocol: UDP}]}}`
+
 func survivesAnyObject(t *rapid.T) {
-	translator := translated(Options{AnyClass: true, NodeName: "shop", Zone: "edge"}, scrambled(t))
+	translator := translated(Options{AnyClass: true, NodeName: "shop", Zone: "edge"}, append(scrambled(t), scrambledOthers(t)...))
 	checkConditions(t, translator)
 	if got := send(t, translator.Snapshot(), "*:80 GET shop/unnamed"); !strings.HasPrefix(got, "http: default/") {
 		t.Fatalf("the valid Gateway answers %q", got)

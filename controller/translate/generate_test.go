@@ -32,27 +32,66 @@ func (d drawer) port() string      { return d.pick("80", "80", "81") }
 func (d drawer) hostname() string  { return d.pick("x.example", `"*.example"`, "y.example") }
 
 func (d drawer) object(kind string) objects.Object {
-	namespace, name, labels, body := d.namespace(), d.name(), "", ""
+	namespace, name, labels := d.namespace(), d.name(), ""
 	switch kind {
 	case "Namespace":
 		namespace, name, labels = "", namespace, d.pick("team: shop", "")
 	case "GatewayClass":
-		namespace, body = "", "spec: "+d.class()
-	case "Gateway":
-		body = "spec: " + d.gateway()
+		namespace = ""
 	case "HTTPRoute":
-		name, body = d.pick("r1", "r2", "r3"), "spec: "+d.route()
-	case "Service":
-		body = fmt.Sprintf("spec: {type: %s, ports: %s}", d.pick("ClusterIP", "ClusterIP", "ExternalName"), d.list(1, 2, d.servicePort))
+		name = d.pick("one", "two", "three")
 	case "EndpointSlice":
 		labels = "kubernetes.io/service-name: " + d.name()
-		body = fmt.Sprintf("ports: [{name: p%s, port: 8080}], endpoints: %s", d.port(), d.list(0, 3, d.endpoint))
-	case "ReferenceGrant":
-		body = fmt.Sprintf(`spec: {from: [{group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: %s}], to: [{group: "", kind: Service%s}]}`,
-			d.namespace(), d.pick("", ", name: one", ", name: two"))
+	case "BackendTLSPolicy", "ListenerSet":
+		name = d.pick("one", "two")
 	}
 	return decode(d, fmt.Sprintf("{kind: %s, metadata: {namespace: %q, name: %s, generation: %s, creationTimestamp: %s, labels: {%s}}, %s}",
-		kind, namespace, name, d.pick("1", "2"), d.pick("null", `"2020-01-01T00:00:00Z"`), labels, body))[0]
+		kind, namespace, name, d.pick("1", "2"), d.pick("null", `"2020-01-01T00:00:00Z"`), labels, d.body(kind)))[0]
+}
+
+func (d drawer) body(kind string) string {
+	switch kind {
+	case "Namespace":
+		return ""
+	case "GatewayClass":
+		return "spec: " + d.class()
+	case "Gateway":
+		return "spec: " + d.gateway()
+	case "ListenerSet":
+		return fmt.Sprintf("spec: {parentRef: {%s}, listeners: %s}", d.reference(), d.listeners())
+	case "Service":
+		return fmt.Sprintf("spec: {type: %s, ports: %s}", d.pick("ClusterIP", "ClusterIP", "ExternalName"), d.list(1, 3, d.servicePort))
+	case "EndpointSlice":
+		return fmt.Sprintf("ports: [{name: p%s, port: 8080, protocol: %s}], endpoints: %s", d.port(), d.transport(), d.list(0, 3, d.endpoint))
+	case "Secret":
+		return "data: " + d.pick("{tls.crt: CERT(x), tls.key: KEY(x)}", "{tls.crt: CERT(y), tls.key: KEY(y)}", "{}")
+	case "ConfigMap":
+		return "data: " + d.pick("{ca.crt: CA(x)}", "{ca.crt: CA(y)}", "{}")
+	case "ReferenceGrant":
+		return fmt.Sprintf("spec: {from: %s, to: %s}", d.list(1, 3, d.grantee), d.list(1, 3, d.granted))
+	case "BackendTLSPolicy":
+		return "spec: " + d.policy()
+	}
+	return "spec: " + d.route(kind)
+}
+
+func (d drawer) reference() string { return "namespace: " + d.namespace() + ", name: " + d.name() }
+func (d drawer) transport() string { return d.pick("TCP", "TCP", "UDP") }
+
+func (d drawer) grantee() string {
+	return fmt.Sprintf("{group: gateway.networking.k8s.io, kind: %s, namespace: %s}", d.pick("HTTPRoute", "Gateway", "ListenerSet", "TLSRoute"), d.namespace())
+}
+
+func (d drawer) granted() string {
+	return fmt.Sprintf(`{group: "", kind: %s%s}`, d.pick("Service", "Secret", "ConfigMap"), d.pick("", ", name: one", ", name: two"))
+}
+
+func (d drawer) policy() string {
+	target := func() string {
+		return fmt.Sprintf(`{group: "", kind: Service, name: %s%s}`, d.name(), d.pick("", ", sectionName: p80"))
+	}
+	authority := func() string { return `{group: "", kind: ConfigMap, name: ` + d.name() + "}" }
+	return fmt.Sprintf("{targetRefs: %s, validation: {hostname: %s, caCertificateRefs: %s}}", d.list(1, 2, target), d.name(), d.list(1, 2, authority))
 }
 
 func (d drawer) class() string {
@@ -60,33 +99,54 @@ func (d drawer) class() string {
 		d.pick("", "", "", ", parametersRef: {group: g, kind: K, name: p}"))
 }
 
-func (d drawer) gateway() string {
-	count := 0
-	listener := func() string {
-		count++
-		return fmt.Sprintf("{name: l%d, port: %s, protocol: %s, hostname: %s, allowedRoutes: {namespaces: {from: %s, selector: {matchLabels: {team: shop}}}}}",
-			count, d.port(), d.pick("HTTP", "HTTP", "HTTP", "HTTPS"), d.pick("null", d.hostname()), d.pick("All", "Selector", "Same"))
-	}
-	address := func() string { return "{value: " + d.pick("0.0.0.0", "127.0.0.1", "127.0.0.1", "224.0.0.1") + "}" }
-	return fmt.Sprintf("{gatewayClassName: %s, listeners: %s, addresses: %s}", d.name(), d.list(1, 3, listener), d.list(0, 2, address))
+func (d drawer) namespaces() string {
+	return "{namespaces: {from: " + d.pick("All", "All", "Selector", "Same") + ", selector: {matchLabels: {team: shop}}}}"
 }
 
-func (d drawer) route() string {
+func (d drawer) listeners() string {
+	count := 0
+	return d.list(1, 3, func() string {
+		count++
+		return fmt.Sprintf("{name: l%d, %s, hostname: %s, allowedRoutes: %s, tls: {certificateRefs: [{%s}]%s}}", count,
+			d.pick("port: 80, protocol: HTTP", "port: 81, protocol: HTTPS", "port: 81, protocol: TLS", "port: 80, protocol: UDP", "port: 81, protocol: TCP"),
+			d.pick("null", d.hostname()), d.namespaces(), d.reference(), d.pick("", "", ", mode: Passthrough"))
+	})
+}
+
+func (d drawer) gateway() string {
+	address := func() string { return "{value: " + d.pick("0.0.0.0", "127.0.0.1", "127.0.0.1", "224.0.0.1") + "}" }
+	authority := func() string { return `{group: "", kind: ConfigMap, ` + d.reference() + "}" }
+	tls := d.pick("", "backend: {clientCertificateRef: {"+d.reference()+"}}", "frontend: {default: {validation: {caCertificateRefs: "+d.list(1, 2, authority)+"}}}")
+	return fmt.Sprintf("{gatewayClassName: %s, listeners: %s, addresses: %s, allowedListeners: %s, tls: {%s}}",
+		d.name(), d.listeners(), d.list(0, 2, address), d.namespaces(), tls)
+}
+
+func (d drawer) route(kind string) string {
 	parent := func() string {
-		return fmt.Sprintf("{namespace: %s, name: %s%s}", d.namespace(), d.name(), d.pick("", "", ", sectionName: l1", ", port: 81"))
+		return fmt.Sprintf("{%s%s}", d.reference(), d.pick("", ", kind: ListenerSet", "", ", sectionName: l1", ", port: 81"))
 	}
-	backend := func() string {
-		return fmt.Sprintf("{namespace: %s, name: %s, port: %s}", d.namespace(), d.name(), d.port())
+	hostnames := ""
+	if kind != "TCPRoute" && kind != "UDPRoute" {
+		hostnames = ", hostnames: " + d.list(0, 2, d.hostname)
 	}
-	rule := func() string {
-		return fmt.Sprintf("{matches: [{path: {value: %s}}], backendRefs: %s%s}",
-			d.pick("/", "/p", "/q"), d.list(1, 2, backend), d.pick("", "", "", ", retry: {attempts: 0}"))
+	return fmt.Sprintf("{parentRefs: %s, rules: %s%s}", d.list(1, 3, parent), d.list(1, 2, func() string { return d.rule(kind) }), hostnames)
+}
+
+func (d drawer) rule(kind string) string {
+	backend := func() string { return fmt.Sprintf("{%s, port: %s}", d.reference(), d.port()) }
+	rule := "{backendRefs: " + d.list(1, 2, backend)
+	switch kind {
+	case "HTTPRoute":
+		rule += fmt.Sprintf(", matches: [{path: {value: %s}}]", d.pick("/", "/p", "/q"))
+		rule += d.pick("", "", ", filters: [{type: RequestMirror, requestMirror: {backendRef: "+backend()+"}}]", ", retry: {attempts: 0}")
+	case "GRPCRoute":
+		rule += fmt.Sprintf(", matches: [{method: {%s}}]", d.pick("", "service: p", "method: m"))
 	}
-	return fmt.Sprintf("{parentRefs: %s, hostnames: %s, rules: %s}", d.list(1, 3, parent), d.list(0, 2, d.hostname), d.list(1, 2, rule))
+	return rule + "}"
 }
 
 func (d drawer) servicePort() string {
-	return fmt.Sprintf("{name: p%s, port: %s}", d.port(), d.port())
+	return fmt.Sprintf("{name: p%s, port: %s, protocol: %s, appProtocol: %s}", d.port(), d.port(), d.transport(), d.pick("http", "grpc", "https"))
 }
 
 func (d drawer) endpoint() string {
@@ -96,9 +156,9 @@ func (d drawer) endpoint() string {
 
 // everyRequest tells apart the rules that a drawer makes.
 func everyRequest() (requests []string) {
-	for _, address := range []string{"*:80", "*:81", "127.0.0.1:80", "127.0.0.1:81"} {
+	for _, address := range []string{"*:80", "*:81", "127.0.0.1:80", "127.0.0.1:81", "*:80/udp", "127.0.0.1:80/udp"} {
 		for _, host := range []string{"x.example", "y.example", "z.example", "other"} {
-			for _, path := range []string{"/", "/p", "/q"} {
+			for _, path := range []string{"/", "/p/m", "/q/m"} {
 				requests = append(requests, address+" GET "+host+path)
 			}
 		}

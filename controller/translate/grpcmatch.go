@@ -64,6 +64,9 @@ func exactGRPCPath(service, method string) *gatewayv1.HTTPPathMatch {
 	return &gatewayv1.HTTPPathMatch{Type: &kind, Value: &path}
 }
 
+// maxGRPCExpression bounds what one route can make rankGRPC add to the others.
+const maxGRPCExpression = 8 << 10
+
 // regexGRPCPath parses each expression alone, so that neither can reach into the other.
 func regexGRPCPath(service, method string) (*gatewayv1.HTTPPathMatch, problems) {
 	path := ""
@@ -74,6 +77,9 @@ func regexGRPCPath(service, method string) (*gatewayv1.HTTPPathMatch, problems) 
 		}
 		dropAnchors(tree)
 		path += "/(?:" + tree.String() + ")"
+	}
+	if len(path) > maxGRPCExpression {
+		return nil, unsupported("the expressions take %d bytes with their character classes written out, over the limit of %d", len(path), maxGRPCExpression)
 	}
 	return &gatewayv1.HTTPPathMatch{Type: new(gatewayv1.PathMatchRegularExpression), Value: &path}, nil
 }

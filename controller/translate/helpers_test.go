@@ -58,4 +58,3 @@ func translated(options Options, all []objects.Object) *Translator {
 	translator.Apply(arrivals(all...))
 	return translator
 }
-

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"sluice.dev/sluice/controller/objects"
+	"sluice.dev/sluice/dataplane/config"
 )
 
 // TestMain fixes the seed, unless the command line gives another.
@@ -21,7 +22,10 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-var drawnKinds = []string{"HTTPRoute", "Gateway", "Service", "EndpointSlice", "HTTPRoute", "ReferenceGrant", "GatewayClass", "Namespace"}
+var drawnKinds = []string{
+	"HTTPRoute", "Gateway", "GRPCRoute", "ListenerSet", "Service", "BackendTLSPolicy", "Secret", "ConfigMap", "EndpointSlice",
+	"HTTPRoute", "TLSRoute", "TCPRoute", "UDPRoute", "ReferenceGrant", "GatewayClass", "Namespace",
+}
 
 // history is a Translator beside the objects that it should hold.
 type history struct {
@@ -71,6 +75,7 @@ func (h history) step(changes []objects.Change) {
 	sameText(h, "the previous snapshot", describeSnapshot(h, before, everyRequest()), textBefore)
 	h.checkTouched(touched, reportsBefore)
 	h.checkEqualsRebuild()
+	h.checkTables()
 }
 
 func (h history) reports() map[ID][2]any {
@@ -105,6 +110,33 @@ func (h history) checkEqualsRebuild() {
 	sameText(h, "report", describeStatuses(got), describeStatuses(want))
 	if !reflect.DeepEqual(got.Statuses(), want.Statuses()) {
 		h.Fatalf("statuses differ from a rebuild's")
+	}
+}
+
+// checkTables holds every rule that is served to what the engine relies on.
+func (h history) checkTables() {
+	for id, listener := range h.translator.tables.listeners {
+		for hostname, sets := range listener.rules {
+			for _, set := range sets {
+				if set.kind != sets[0].kind {
+					h.Fatalf("%v merges a %s and a %s under %q", id, set.kind, sets[0].kind, hostname)
+				}
+				h.checkServicesExist(set)
+			}
+		}
+	}
+}
+
+func (h history) checkServicesExist(set *ruleSet) {
+	for _, entry := range set.entries {
+		keys := slices.Concat(
+			mapped(entry.Value.Backends, func(b config.Backend) config.ServiceKey { return b.Service }),
+			mapped(entry.Value.Filters.Mirrors, func(m config.Mirror) config.ServiceKey { return m.Service }))
+		for _, key := range keys {
+			if key != (config.ServiceKey{}) && h.translator.Snapshot().Services[key] == nil {
+				h.Fatalf("%s sends to %s, which is not in the snapshot", set.fullName, key)
+			}
+		}
 	}
 }
 

@@ -51,7 +51,7 @@ spec:
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
-metadata: {name: broader, creationTimestamp: "2021-01-01T00:00:00Z"}
+metadata: {name: broader, creationTimestamp: "2022-01-01T00:00:00Z"}
 spec:
   parentRefs: [{name: edge, port: 81}]
   hostnames: []

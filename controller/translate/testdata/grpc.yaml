@@ -51,6 +51,7 @@ spec:
   - {name: header, matches: [{headers: [{name: v, value: "2"}]}]}
   - {name: service, matches: [{method: {service: shop.Cart}}]}
   - {name: escape, matches: [{method: {type: RegularExpression, service: "a)|(.*"}}]}
+  - {name: huge, matches: [{method: {type: RegularExpression, service: '\pL\pL\pL'}}]}
   - name: guarded
     matches: [{method: {service: a.B, method: Bad}}]
     filters: [{type: ExtensionRef, extensionRef: {group: example.com, kind: Guard, name: admins}}]

@@ -1,6 +1,7 @@
 package track
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -19,7 +20,7 @@ type Member[V any] struct {
 }
 
 // Get returns the members under key, in order of name, and makes the reader
-// due when they change.
+// due when they change. The slice is valid until the next Put.
 func (x *Index[K, V]) Get(r *Reader, key K) []Member[V] {
 	members, _ := x.groups.Get(r, key)
 	return members
@@ -49,16 +50,21 @@ func (x *Index[K, V]) Put(name string, value V, keys []K) {
 	}
 }
 
-// replace puts one member or none where name belongs in a group.
+// replace puts one member or none where name belongs in a group. It does so in
+// place, as a group may have thousands.
 func (x *Index[K, V]) replace(key K, name string, with ...Member[V]) {
-	members := x.Peek(key)
-	at, found := slices.BinarySearchFunc(members, name, func(m Member[V], name string) int {
+	e := x.groups.entry(key)
+	at, found := slices.BinarySearchFunc(e.value, name, func(m Member[V], name string) int {
 		return strings.Compare(m.Name, name)
 	})
-	rest := members[at:]
+	end := at
 	if found {
-		rest = rest[1:]
+		end++
 	}
-	members = slices.Concat(members[:at], with, rest)
-	x.groups.Put(key, members, len(members) > 0)
+	if !slices.EqualFunc(e.value[at:end], with, func(a, b Member[V]) bool { return reflect.DeepEqual(a, b) }) {
+		e.wakeReaders()
+	}
+	e.value = slices.Replace(e.value, at, end, with...)
+	e.present = len(e.value) > 0
+	e.removeIfUnused()
 }

@@ -59,8 +59,8 @@ func (t *Table[K, V]) Put(key K, value V, present bool) (changed bool) {
 	changed = e.present != present || !reflect.DeepEqual(e.value, value)
 	// An equal value is stored too, so that the old one's memory can go.
 	e.value, e.present = value, present
-	for place := e.readers.Front(); changed && place != nil; place = place.Next() {
-		place.Value.(*Reader).wake()
+	if changed {
+		e.wakeReaders()
 	}
 	e.removeIfUnused()
 	return changed
@@ -76,6 +76,12 @@ func (t *Table[K, V]) entry(key K) *entry[K, V] {
 		t.entries[key] = e
 	}
 	return e
+}
+
+func (e *entry[K, V]) wakeReaders() {
+	for place := e.readers.Front(); place != nil; place = place.Next() {
+		place.Value.(*Reader).wake()
+	}
 }
 
 func (e *entry[K, V]) dropReader(place *list.Element) {

@@ -55,7 +55,7 @@ func TestIndexMovesMembersBetweenKeys(t *testing.T) {
 	var index Index[string, int]
 	seen := map[string][]Member[int]{}
 	look := func(key string, r *Reader) bool {
-		seen[key] = index.Get(r, key)
+		seen[key] = slices.Clone(index.Get(r, key))
 		return true
 	}
 	stage.Schedule("left")
