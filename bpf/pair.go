@@ -101,13 +101,6 @@ func (p *Pair) Delivered(total int64) {
 	atomic.StoreUint64(&p.slot.ToBackend.Consumed, p.sentBefore+uint64(total))
 }
 
-// Progress returns how many bytes have been redirected to the backend, and how many
-// of those it is not known to have read. At most Window may be.
-func (p *Pair) Progress() (sent int64, unread int) {
-	total := atomic.LoadUint64(&p.slot.ToBackend.Sent)
-	return int64(total - p.sentBefore), int(total - atomic.LoadUint64(&p.slot.ToBackend.Consumed))
-}
-
 // Received records that the engine has read n bytes, however they came.
 func (p *Pair) Received(n int) {
 	// TCP bytes take this past Sent, but only once the window no longer matters.

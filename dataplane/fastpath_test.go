@@ -184,3 +184,26 @@ func serveCanned(listener net.Listener, response []byte) {
 		}()
 	}
 }
+
+func TestFastPathToH2C(t *testing.T) {
+	bpftest.Isolate(t, func(sandbox *bpftest.Sandbox) {
+		g := startFastGateway(t, sandbox, h2c.routesTo(t, noiseBackend))
+		g.awaitFastPath()
+		// An upload of unknown length is many times the window, and must wait for it to open.
+		upload := func(size int, trailer string) {
+			request := must(http.NewRequest(http.MethodPost, g.url("/"), noise(size)))
+			request.Trailer = http.Header{"Long": {trailer}}
+			if _, got := fetch(t, g.client, request); got != digest(noise(size)) {
+				t.Errorf("an upload arrived as %s", got)
+			}
+		}
+		before := g.stats().ToBackends
+		upload(5_000_000, "")
+		if n := g.stats().ToBackends - before; n < 5_000_000 {
+			t.Errorf("only %d bytes were redirected", n)
+		}
+		g.transfer(50, 14)
+		upload(100_000, strings.Repeat("x", 65_000)) // a block that no window could take
+		g.transfer(20, 21)
+	})
+}

@@ -62,6 +62,7 @@ func TestBadRequests(t *testing.T) {
 			client.sends(body), answered(400, "chunked"), client.seesEOF(), backend.isDropped(),
 		}
 	}
+	scripts["not HTTP at all"] = script{client.sends("SOMETHING ELSE||"), client.seesEOF()}
 	scripts["a body cut short"] = script{
 		client.sends(post + "Content-Length: 2||a"), backend.gets(post + "<forwarded>Content-Length: 2||a"),
 		client.halfCloses(), answered(400, "closed"), backend.seesEOF(),

@@ -2,6 +2,7 @@ package dataplane_test
 
 import (
 	"context"
+	"crypto/tls"
 	"io"
 	"log/slog"
 	"net"
@@ -76,8 +77,10 @@ func named(t testing.TB, name string) netip.AddrPort {
 
 // routes is a snapshot in the making.
 type routes struct {
-	entries  []matcher.Entry[*config.Rule]
-	services map[config.ServiceKey]*config.Service
+	entries     []matcher.Entry[*config.Rule]
+	services    map[config.ServiceKey]*config.Service
+	tls         *config.ServerTLS // makes it HTTPS
+	certificate *tls.Certificate  // for backends
 }
 
 // backend adds a Service and returns a reference to it.
@@ -109,8 +112,12 @@ func (r *routes) snapshot(addresses ...config.Address) *config.Snapshot {
 	router := matcher.NewRouter(map[string]*matcher.Table[*config.Rule]{"": must(matcher.Compile(r.entries))})
 	snapshot := &config.Snapshot{Services: r.services}
 	for _, address := range addresses {
-		listeners := matcher.NewHosts(map[string]*config.Listener{"": {Name: "http", Routes: router}})
-		snapshot.Ports = append(snapshot.Ports, &config.Port{Address: address, Gateway: "test/gateway", Listeners: listeners})
+		listeners := matcher.NewHosts(map[string]*config.Listener{"": {Name: "http", Routes: router, TLS: r.tls}})
+		port := &config.Port{Address: address, Gateway: "test/gateway", Listeners: listeners, BackendCertificate: r.certificate}
+		if r.tls != nil {
+			port.Protocol = config.TLS
+		}
+		snapshot.Ports = append(snapshot.Ports, port)
 	}
 	return snapshot
 }
@@ -120,6 +127,7 @@ type gateway struct {
 	*dataplane.Engine
 	t       testing.TB
 	address netip.AddrPort
+	scheme  string
 	client  *http.Client
 }
 
@@ -147,7 +155,7 @@ func startEngine(t testing.TB, options ...option) *dataplane.Engine {
 
 func startGateway(t testing.TB, r *routes, options ...option) *gateway {
 	t.Helper()
-	g := &gateway{Engine: startEngine(t, options...), t: t, client: newClient(t)}
+	g := &gateway{Engine: startEngine(t, options...), t: t, scheme: "http", client: newClient(t)}
 	eventually(t, "the gateway has a port", func() bool {
 		g.address = unusedAddress(t)
 		g.apply(r)
@@ -160,14 +168,14 @@ func newClient(t testing.TB) *http.Client {
 	transport := &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true}
 	t.Cleanup(transport.CloseIdleConnections)
 	keep := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &http.Client{Transport: transport, Timeout: 3 * patience, CheckRedirect: keep}
+	return &http.Client{Transport: transport, Timeout: patience, CheckRedirect: keep}
 }
 
 func (g *gateway) apply(r *routes) {
 	g.Apply(r.snapshot(config.Address{IP: g.address.Addr(), Port: g.address.Port()}))
 }
 
-func (g *gateway) url(path string) string { return "http://" + g.address.String() + path }
+func (g *gateway) url(path string) string { return g.scheme + "://" + g.address.String() + path }
 
 func (g *gateway) stats() dataplane.Stats { return must(g.Stats()) }
 

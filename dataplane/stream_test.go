@@ -48,7 +48,7 @@ func (g *gateway) transfer(rounds, largestShift int) {
 	for seed := range uint64(6) {
 		clients.Go(func() {
 			random := rand.New(rand.NewPCG(seed, 1))
-			for range rounds {
+			for i := 0; i < rounds && !g.t.Failed(); i++ {
 				size := random.IntN(1 << random.IntN(largestShift+1))
 				want := digest(noise(size))
 				if _, body := g.get(fmt.Sprint("/", size)); digest(strings.NewReader(body)) != want {

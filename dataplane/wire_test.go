@@ -123,6 +123,8 @@ func TestResponseHeads(t *testing.T) {
 		"hop-by-hop fields go": relays(
 			"HTTP/1.1 200 Fine|Connection: X-Hop|X-Hop: 1|Keep-Alive: timeout=60|Set-Cookie: a|Set-Cookie: b|Content-Length: 0||",
 			"HTTP/1.1 200 Fine|Set-Cookie: a|Set-Cookie: b|Content-Length: 0||"),
+		"426 keeps its offer": relays("HTTP/1.1 426 Upgrade Required|Connection: upgrade|Upgrade: websocket|Content-Length: 0||",
+			"HTTP/1.1 426 Upgrade Required|Connection: Upgrade|Upgrade: websocket|Content-Length: 0||"),
 		"no reason":               relays("HTTP/1.1 200|Content-Length: 0||", "HTTP/1.1 200 OK|Content-Length: 0||"),
 		"blanks before the colon": relays("HTTP/1.1 200 OK|A : b|Content-Length: 0||", "HTTP/1.1 200 OK|A: b|Content-Length: 0||"),
 		"interim responses": relays(

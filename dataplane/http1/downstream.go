@@ -32,6 +32,7 @@ type Downstream struct {
 	closing     bool // no request follows this one, for any reason
 	withheld    bool // the client awaits a 100 before it sends the body
 	awaitsHead  bool // the head timeout is running
+	served      bool // a head has arrived
 	draining    bool
 }
 
@@ -86,7 +87,12 @@ func (d *Downstream) readRequest() bool {
 	if message.Span(string(d.Conn.Input()[:1]), message.TokenByte) == 1 {
 		size, f = d.readSection()
 	}
+	if size > 0 && !d.served && !mightBeHTTP(d.Conn.Input()) {
+		d.Conn.Finish(true) // it could be a bad HTTP/2 preface, for which a 400 means nothing (RFC 9113, 3.4)
+		return false
+	}
 	if size > 0 {
+		d.served = true
 		f = d.startExchange(size)
 	} else if f == nil && !d.awaitsHead {
 		d.startHeadTimeout()
@@ -97,6 +103,9 @@ func (d *Downstream) readRequest() bool {
 	}
 	return size > 0
 }
+
+// mightBeHTTP looks for the slash that every version's request line has.
+func mightBeHTTP(in []byte) bool { return bytes.IndexByte(in[:bytes.IndexByte(in, '\n')], '/') >= 0 }
 
 // awaitRequest reports whether a request has begun. It skips the empty lines that
 // some clients send after a body.

@@ -16,8 +16,6 @@ const (
 	maxStreams = 256
 	// backendWindow never binds, so that one stalled client holds up no other.
 	backendWindow = 2 * maxStreams * streamWindow
-	// barrierEvery is how much is sent on the fast path between two barriers.
-	barrierEvery = 16 << 10
 )
 
 // Pool keeps an Upstream.
@@ -26,45 +24,36 @@ type Pool interface {
 	Greeted()
 	// Delivered says that the backend has read so many bytes in all.
 	Delivered(total int64)
-	// LeaveFastPath asks to go on by TCP from a position, once all before it is Delivered.
-	LeaveFastPath(at int64)
+	// LeaveFastPath asks to go on by TCP. All that was written is Delivered.
+	LeaveFastPath()
 	// Gone says that the connection has closed.
 	Gone()
-}
-
-// barrier is an empty SETTINGS frame. Its acknowledgement shows that the backend has
-// dealt with all that came before. A PING would do the same, but gRPC servers hang
-// up on a client that sends many.
-type barrier struct {
-	position   int64
-	lastStream uint32
 }
 
 // Upstream drives a connection to a backend.
 type Upstream struct {
 	session
+	barriers
 	pool   Pool
 	scheme string
 
 	limit    int // of streams at once; zero until greeted
 	closing  bool
 	answered bool // some request has had a response
-
-	barriers    []barrier // that await their acknowledgements
-	lastBarrier barrier
-	confirmed   uint32 // streams up to this one were not refused by a GOAWAY
 }
 
 // Start takes over a new connection to a backend. Its timer has the deadline for
-// the backend's settings.
-func (u *Upstream) Start(c *Codec, conn *loop.Conn, pool Pool) {
+// the backend's settings. A window other than zero is the fast path's: no more than
+// that is ever written and not Delivered.
+func (u *Upstream) Start(c *Codec, conn *loop.Conn, pool Pool, window int) {
 	u.pool, u.scheme = pool, "http"
 	if conn.TLS() != nil {
 		u.scheme = "https"
 	}
 	conn.Write([]byte(Preface))
-	u.barriers = []barrier{{position: int64(len(Preface))}} // our settings serve as one
+	u.window, u.pending = int64(window), []barrier{{end: int64(len(Preface))}} // our settings serve as one
 	u.start(c, conn, u, backendWindow, http2.Setting{ID: http2.SettingEnablePush})
+	u.limitOutput()
 	conn.HandOver(u)
 }
 
@@ -186,50 +175,6 @@ func (u *Upstream) readLimit(f *http2.SettingsFrame) {
 	} else if first {
 		u.streamClosed()
 		u.pool.Greeted()
-	}
-}
-
-// holdsBack stops a body at what the exchange can replay, until it is certain that
-// the stream did not cross a GOAWAY.
-func (u *Upstream) holdsBack(st *stream) bool {
-	if st.bodySent < link.MaxPiece || st.gotHead || st.id <= u.confirmed {
-		return false
-	}
-	if u.lastBarrier.lastStream < st.id {
-		u.sendBarrier()
-	}
-	return true
-}
-
-func (u *Upstream) position() int64 { return u.conn.Written() + int64(u.conn.Unsent()) }
-
-// wrote keeps a barrier within reach of the fast path's window, which opens only as
-// the backend is known to read.
-func (u *Upstream) wrote() {
-	if u.conn.Meter != nil && u.position()-u.lastBarrier.position >= barrierEvery {
-		u.sendBarrier()
-	}
-}
-
-// beforeLongBlock leaves the fast path, as no barrier may interrupt a header block.
-func (u *Upstream) beforeLongBlock() {
-	if u.conn.Meter != nil {
-		u.sendBarrier()
-		u.pool.LeaveFastPath(u.position())
-	}
-}
-
-func (u *Upstream) sendBarrier() {
-	u.writeFrame(http2.FrameSettings, 0, 0, nil)
-	u.lastBarrier = barrier{u.position(), u.lastStream}
-	u.barriers = append(u.barriers, u.lastBarrier)
-}
-
-func (u *Upstream) passBarrier() {
-	if len(u.barriers) > 0 {
-		passed := u.barriers[0]
-		u.barriers, u.confirmed = u.barriers[:copy(u.barriers, u.barriers[1:])], passed.lastStream
-		u.pool.Delivered(passed.position)
 	}
 }
 

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"math"
 	"syscall"
 	"time"
 
@@ -22,9 +23,8 @@ type Owner interface {
 
 // Meter follows a socket that is on the sockmap fast path.
 type Meter interface {
-	// Sending comes before each write, and returns how much of it may go now.
-	// Conn.Flush offers the rest again.
-	Sending(n int) int
+	// Sending comes before each write.
+	Sending(n int)
 	// Received follows each read, and reports whether a short one has emptied
 	// the socket, as it always has with plain TCP.
 	Received(n int) (drained bool)
@@ -47,10 +47,11 @@ type Conn struct {
 	pipe    *Pipe   // output that follows the first pipeAt bytes of out
 	pipeAt  int
 
-	written  int64
-	readErr  error
-	writeErr syscall.Errno
-	reads    uint8
+	written    int64
+	writeLimit int64 // that written may reach
+	readErr    error
+	writeErr   syscall.Errno
+	reads      uint8
 
 	connecting bool
 	readable   bool // a read may find something
@@ -68,7 +69,7 @@ type Conn struct {
 
 // Open takes over a connected socket, closing it on failure.
 func (l *Loop) Open(fd int, owner Owner) (*Conn, error) {
-	c := &Conn{loop: l, fd: fd, owner: owner}
+	c := &Conn{loop: l, fd: fd, owner: owner, writeLimit: math.MaxInt64}
 	c.Timer.Init(l, (*connTimer)(c))
 	var err error
 	if c.watch, err = l.Watch(fd, unix.EPOLLIN|unix.EPOLLOUT|unix.EPOLLRDHUP|unix.EPOLLET, c); err != nil {

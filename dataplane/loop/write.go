@@ -55,6 +55,12 @@ func (c *Conn) Unsent() int {
 // Written is the amount of output that the kernel has taken.
 func (c *Conn) Written() int64 { return c.written }
 
+// LimitOutput holds back output that would take Written past limit.
+func (c *Conn) LimitOutput(limit int64) {
+	c.writeLimit = limit
+	c.Flush()
+}
+
 // Flush has the queued output written at the end of the turn.
 func (c *Conn) Flush() {
 	if !c.dirty && !c.blocked {
@@ -107,12 +113,15 @@ func (c *Conn) send(first, second []byte, flags uintptr) int {
 	if size == 0 || c.writeErr != 0 {
 		return size
 	}
-	if c.Meter != nil {
-		if size = c.Meter.Sending(size); size == 0 {
+	if allowed := c.writeLimit - c.written; allowed < int64(size) {
+		if size = int(allowed); size <= 0 {
 			return 0
 		}
 		first = first[:min(len(first), size)]
 		second = second[:size-len(first)]
+	}
+	if c.Meter != nil {
+		c.Meter.Sending(size)
 	}
 	n, errno := send(c.fd, first, second, flags)
 	if errno != 0 {

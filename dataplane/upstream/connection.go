@@ -27,7 +27,9 @@ func (c *connection) Idle() {
 		c.Conn.Close()
 		return
 	}
-	c.meter.delivered(c.Conn.Written())
+	if c.meter != nil {
+		c.meter.pair.Answered()
+	}
 	if c.idle, c.below = true, c.home.top; c.below != nil {
 		c.below.above = c
 	}

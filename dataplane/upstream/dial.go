@@ -94,7 +94,7 @@ func (d *dial) register(fd int, proof *bpf.ServerID) {
 		d.home = d.dialer.pool(d.home.endpoint, transport, false)
 		return
 	}
-	d.meter = &meter{pair: pair, proof: proof, from: from, multiplexed: transport.Version == config.HTTP2}
+	d.meter = &meter{pair: pair, proof: proof, from: from}
 }
 
 // Ready implements loop.Owner.
@@ -120,8 +120,12 @@ func (d *dial) Ready() {
 
 func (d *dial) startCodec(version config.Version) {
 	if version == config.HTTP2 && !d.home.transport.Raw {
-		s := &session{conn: d.conn, home: d.home, meter: d.meter, dial: d, began: d.dialer.Loop.Now()}
-		s.Start(d.dialer.HTTP2, d.conn, s)
+		s := &session{home: d.home, meter: d.meter, dial: d, began: d.dialer.Loop.Now()}
+		window := 0
+		if d.meter != nil {
+			window = bpf.Window
+		}
+		s.Start(d.dialer.HTTP2, d.conn, s, window)
 		return
 	}
 	d.home.sharers = 1

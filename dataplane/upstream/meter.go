@@ -9,33 +9,19 @@ type meter struct {
 	proof *bpf.ServerID // that it was dialled on
 	from  *proofState
 
-	// multiplexed makes a write wait for room in the window. Otherwise all before
-	// it has been read, and one that is too large falls back to TCP.
-	multiplexed bool
-	settled     bool
-	direct      bool // our writes are redirected
-	leaveAt     int64
+	settled bool
+	direct  bool // our writes are redirected
 }
 
-// Sending implements loop.Meter.
-func (m *meter) Sending(n int) int {
+// Sending implements loop.Meter. A write that does not fit falls back to TCP, which
+// works only if all before it has been delivered.
+func (m *meter) Sending(n int) {
 	if !m.settled {
 		if m.settled, m.direct = true, m.pair.Settle(); !m.direct {
 			m.from.doubt(m.proof)
 		}
 	}
-	if m.direct && m.multiplexed {
-		sent, unread := m.pair.Progress()
-		switch {
-		case m.leaveAt == 0:
-			return min(n, bpf.Window-unread)
-		case sent < m.leaveAt || unread > 0:
-			return min(n, bpf.Window-unread, int(m.leaveAt-sent))
-		}
-		m.direct = m.pair.Reserve(bpf.Window + 1) // which cannot fit
-	}
 	m.direct = m.direct && m.pair.Reserve(n)
-	return n
 }
 
 // Received implements loop.Meter.
@@ -45,7 +31,7 @@ func (m *meter) Received(n int) bool {
 }
 
 func (m *meter) delivered(total int64) {
-	if m != nil && m.direct {
+	if m.direct {
 		m.pair.Delivered(total)
 	}
 }

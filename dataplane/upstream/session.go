@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"sluice.dev/sluice/bpf"
 	"sluice.dev/sluice/dataplane/http2"
-	"sluice.dev/sluice/dataplane/loop"
 	"sluice.dev/sluice/dataplane/message"
 )
 
@@ -16,7 +16,6 @@ const shortestSession = 10 * time.Second
 // session is a pooled HTTP/2 connection.
 type session struct {
 	http2.Upstream
-	conn  *loop.Conn
 	home  *pool
 	meter *meter // nil off the fast path
 	dial  *dial  // until the backend has greeted us
@@ -40,19 +39,10 @@ func (s *session) Greeted() {
 }
 
 // Delivered implements http2.Pool.
-func (s *session) Delivered(total int64) {
-	if s.meter != nil {
-		s.meter.delivered(total)
-		s.conn.Flush()
-	}
-}
+func (s *session) Delivered(total int64) { s.meter.delivered(total) }
 
 // LeaveFastPath implements http2.Pool.
-func (s *session) LeaveFastPath(at int64) {
-	if s.meter.leaveAt == 0 {
-		s.meter.leaveAt = at
-	}
-}
+func (s *session) LeaveFastPath() { s.meter.Sending(bpf.Window + 1) } // which cannot fit
 
 // Gone implements http2.Pool.
 func (s *session) Gone() {
