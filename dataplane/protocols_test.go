@@ -82,7 +82,7 @@ func (d dialect) protocols() *http.Protocols {
 }
 
 // serve runs a backend that speaks only this dialect.
-func (d dialect) serve(t testing.TB, listener net.Listener, handler http.HandlerFunc) *http.Server {
+func (d dialect) serve(t testing.TB, listener net.Listener, handler http.HandlerFunc) {
 	server := &http.Server{Handler: handler, Protocols: d.protocols(), ErrorLog: slog.NewLogLogger(slog.DiscardHandler, 0)}
 	if d.tls {
 		server.TLSConfig = &tls.Config{Certificates: []tls.Certificate{trusted.issue("backend")}}
@@ -91,7 +91,6 @@ func (d dialect) serve(t testing.TB, listener net.Listener, handler http.Handler
 		go func() { _ = server.Serve(listener) }()
 	}
 	t.Cleanup(func() { server.Close() })
-	return server
 }
 
 // spokenBy makes every Service of r one of this dialect. Under TLS, ALPN decides.

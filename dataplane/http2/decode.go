@@ -186,7 +186,7 @@ func (b *headerBlock) request(codec *Codec) bool {
 	return !b.malformed && validTarget && p.seen&statusBit == 0 && (p.scheme != "" || p.method == http.MethodConnect) &&
 		p.method != "" && message.Span(p.method, message.TokenByte) == len(p.method) &&
 		message.Span(h.Host, message.HostByte) == len(h.Host) && (p.authority == "" || message.EqualFold(p.authority, h.Host)) &&
-		!(h.End && h.Length > 0)
+		(!h.End || h.Length <= 0)
 }
 
 // joinCookies makes one field of them, in the place of the first (RFC 9113, 8.2.3).
