@@ -47,6 +47,7 @@ func (c *catalog) scan(now time.Time, patience time.Duration) *view {
 		}
 	})
 	v.waiting = slices.Contains(waiting, true)
+	c.followRenames(v)
 	c.merge(v)
 	return v
 }
@@ -78,6 +79,22 @@ func (c *catalog) survey(v *view) (found []finding) {
 		}
 	}
 	return found
+}
+
+// followRenames lets a bad file that was only renamed keep its last good objects.
+func (c *catalog) followRenames(v *view) {
+	standIns := map[digest]*content{}
+	for path, f := range c.files {
+		if len(f.latest.problems) > 0 && f.latest.size > 0 && !slices.Contains(v.paths, path) {
+			standIns[f.latest.digest] = f.served
+		}
+	}
+	for _, path := range v.paths {
+		f := c.files[path]
+		if served := standIns[f.latest.digest]; served != nil && f.served.path == "" {
+			f.served = served
+		}
+	}
 }
 
 func (c *catalog) merge(v *view) {

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"time"
@@ -66,7 +67,7 @@ func (f *file) parse(path string, data []byte, err error) *content {
 	switch {
 	case err != nil:
 		return unreadable(path, err)
-	case len(data) == 0 && len(f.served.definitions) > 0:
+	case len(bytes.TrimSpace(data)) == 0 && len(f.served.definitions) > 0:
 		return unreadable(path, errEmptied)
 	case sha256.Sum256(data) == f.latest.digest:
 		return f.latest

@@ -65,6 +65,7 @@ func TestBadFileKeepsItsObjectsAndBlocksNothing(t *testing.T) {
 		"syntax":     func(t *testing.T) { write(t, "d/a.yaml", "{") },
 		"invalid":    func(t *testing.T) { write(t, "d/a.yaml", routes("a=new b=BAD")) },
 		"emptied":    func(t *testing.T) { write(t, "d/a.yaml", "") },
+		"blank":      func(t *testing.T) { write(t, "d/a.yaml", "\n") },
 		"too large":  func(t *testing.T) { check(t, os.Truncate("d/a.yaml", maxFileBytes+1)) },
 		"unreadable": func(t *testing.T) { relink(t, "nowhere", "d/a.yaml") },
 	} {
@@ -188,4 +189,14 @@ func TestPipeIsReadOnce(t *testing.T) {
 	if got := len(s.source.catalog.served); got != 4 {
 		t.Errorf("%d objects are served, want 4", got)
 	}
+}
+
+func TestBadFileKeepsItsObjectsWhenRenamed(t *testing.T) {
+	s := newStepper(t)
+	write(t, "d/a.yaml", "{")
+	s.staysQuiet()
+	check(t, os.Rename("d/a.yaml", "d/b.yaml"))
+	s.staysQuiet()
+	write(t, "d/b.yaml", routes("a=new b=old"))
+	s.after(0, "a=new")
 }
