@@ -1,5 +1,11 @@
 package dataplane
 
+import (
+	"golang.org/x/sys/unix"
+
+	"sluice.dev/sluice/bpf"
+)
+
 // Quiesce returns once every loop has dealt with what was already on its sockets.
 func (e *Engine) Quiesce() {
 	for range 2 {
@@ -21,4 +27,22 @@ func (e *Engine) Hold(f func()) {
 	<-held
 	defer close(released)
 	f()
+}
+
+// FillFastPath takes every slot, until the result is called.
+func (e *Engine) FillFastPath() (release func()) {
+	var pairs []*bpf.Pair
+	for {
+		fd, _ := unix.Socket(unix.AF_INET, unix.SOCK_STREAM, 0)
+		pair, err := e.kernel.fastPath.Register(fd, bpf.ServerID{})
+		if unix.Close(fd); err != nil {
+			break
+		}
+		pairs = append(pairs, pair)
+	}
+	return func() {
+		for _, pair := range pairs {
+			pair.Release()
+		}
+	}
 }

@@ -207,3 +207,20 @@ func TestFastPathToH2C(t *testing.T) {
 		g.transfer(20, 21)
 	})
 }
+
+func TestAFullFastPathFallsBackAndRecovers(t *testing.T) {
+	bpftest.Isolate(t, func(sandbox *bpftest.Sandbox) {
+		g := startFastGateway(t, sandbox, http1.routesTo(t, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Connection", "close") // so that each request dials
+			noiseBackend(w, r)
+		}))
+		g.awaitFastPath()
+		g.Quiesce()
+		release := g.FillFastPath()
+		if n := g.redirected(func() { g.transfer(2, 10) }); n != 0 {
+			t.Errorf("%d bytes were redirected", n)
+		}
+		release()
+		g.awaitFastPath()
+	})
+}

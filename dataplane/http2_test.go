@@ -205,6 +205,11 @@ func TestFloodsEndTheirConnection(t *testing.T) {
 			p.request(id, "GET", true)
 			_ = p.WriteRSTStream(id, http2.ErrCodeCancel)
 		},
+		"resets after data": func(p *framePeer, id uint32) {
+			p.request(id, "POST", false)
+			_ = p.WriteData(id, false, []byte("x"))
+			_ = p.WriteRSTStream(id, http2.ErrCodeCancel)
+		},
 		"provoked resets": func(p *framePeer, id uint32) {
 			p.request(id, "GET", true)
 			_ = p.WriteWindowUpdate(id, 0)
@@ -387,4 +392,12 @@ func TestABackendThatIsNotHTTP2Gets502(t *testing.T) {
 	if status, body := startGateway(t, h2c.spokenBy(everythingTo(named(t, "old")))).get("/"); status != http.StatusBadGateway {
 		t.Errorf("got %d %s", status, body)
 	}
+}
+
+func TestAnUnfinishedHTTP2HeadTimesOut(t *testing.T) {
+	p := startGateway(t, everythingTo(named(t, "ok")), func(o *dataplane.Options) { o.Limits.HeadTimeout = 500 * time.Millisecond }).dialFrames(t)
+	p.request(1, "GET", true)
+	p.skipTo("true")
+	_ = p.WriteHeaders(http2.HeadersFrameParam{StreamID: 3})
+	p.expect("GOAWAY 1 ENHANCE_YOUR_CALM", "closed")
 }

@@ -71,7 +71,7 @@ func (u *Upstream) passBarrier() {
 	if len(u.pending) == 0 || u.window > 0 && u.pending[0].end > u.conn.Written() {
 		return // not an answer to anything that we sent
 	}
-	u.passed = u.pending[0]
+	u.passed, u.doubted = u.pending[0], false
 	u.pending = u.pending[:copy(u.pending, u.pending[1:])]
 	if u.window > 0 {
 		u.pool.Delivered(u.passed.end)

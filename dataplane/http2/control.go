@@ -19,7 +19,7 @@ func (s *session) readControl(frame http2.Frame) error {
 		if !f.IsAck() {
 			_ = s.framer.WritePing(true, f.Data)
 		}
-		return s.charge(frameCost)
+		return s.charge(&s.chatter)
 	case *http2.WindowUpdateFrame:
 		return s.readWindowUpdate(f)
 	case *http2.RSTStreamFrame:
@@ -44,7 +44,7 @@ func (s *session) readSettings(f *http2.SettingsFrame) error {
 	}
 	s.greeted = true
 	_ = s.framer.WriteSettingsAck()
-	return s.charge(frameCost)
+	return s.charge(&s.chatter)
 }
 
 func (s *session) applySetting(setting http2.Setting) error {
@@ -72,6 +72,7 @@ func (s *session) readWindowUpdate(f *http2.WindowUpdateFrame) error {
 		if s.sendWindow += int(f.Increment); s.sendWindow > maxWindow {
 			return errFlowControl
 		}
+		s.widestWindow = max(s.widestWindow, s.sendWindow)
 	case st != nil:
 		if st.sendWindow += int(f.Increment); st.sendWindow > maxWindow {
 			return http2.StreamError{StreamID: f.StreamID, Code: http2.ErrCodeFlowControl}
@@ -90,13 +91,13 @@ func (s *session) readReset(f *http2.RSTStreamFrame) error {
 	if st == nil {
 		return nil
 	}
-	if !st.serving {
+	if !s.serving {
 		st.abandon(backendReset(f.ErrCode, st.gotHead))
 		return nil
 	}
 	hasty := !st.wroteHead && s.codec.loop.Now()-st.opened < freeResetAfter
 	if st.abandon(message.ClientGone); hasty {
-		return s.charge(resetCost)
+		return s.chargeReset()
 	}
 	return nil
 }
@@ -106,7 +107,7 @@ func backendReset(code http2.ErrCode, answered bool) message.Failure {
 	if code == http2.ErrCodeRefusedStream && !answered {
 		failure.Cause = message.StaleUnsent
 	}
-	failure.Cancelled = code == http2.ErrCodeCancel
+	failure.Cancelled = code != http2.ErrCodeInternal
 	return failure
 }
 

@@ -57,7 +57,7 @@ func (s *session) readHeaders(header http2.FrameHeader, payload []byte) error {
 }
 
 func (s *session) readContinuation(header http2.FrameHeader, fragment []byte) error {
-	if err := s.charge(frameCost); err != nil {
+	if err := s.charge(&s.chatter); err != nil {
 		return err
 	}
 	return s.decodeFragment(header, fragment)
@@ -95,6 +95,7 @@ func (s *session) endBlock() (err error) {
 		s.codec.heads.Put(b.head)
 	}
 	s.block = headerBlock{}
+	s.blocks++
 	return err
 }
 

@@ -14,16 +14,17 @@ import (
 const (
 	// clientWindow is the most request body that one client can make us hold.
 	clientWindow = 4 << 20
-	// maxBacklog is the unread output at which we stop reading from a client.
+	// maxBacklog is the unread output at which we stop reading from a client, or
+	// giving streams to a backend.
 	maxBacklog = 256 << 10
 )
 
 type drainState uint8
 
 const (
-	serving drainState = iota
-	warned             // GOAWAY is sent, but requests may be crossing it
-	leaving            // no new stream is served
+	welcoming drainState = iota
+	warned               // GOAWAY is sent, but requests may be crossing it
+	leaving              // no new stream is served
 )
 
 // Downstream serves a client's connection.
@@ -33,12 +34,17 @@ type Downstream struct {
 	client message.Client
 	drain  drainState
 	active bool // the timer is for open streams
+
+	headTimer  loop.Timer
+	timedBlock int // the count of blocks when headTimer was set, plus one
 }
 
 // Serve takes over a client's connection after its Preface. The connection's timer
 // has the first head's deadline.
 func (c *Codec) Serve(conn *loop.Conn, client message.Client, server message.Handler) *Downstream {
 	d := &Downstream{server: server, client: client}
+	d.serving = true
+	d.headTimer.Init(c.loop, (*slowHead)(d))
 	d.start(c, conn, d, clientWindow, http2.Setting{ID: http2.SettingMaxConcurrentStreams, Val: uint32(c.limits.Streams)})
 	conn.HandOver(d)
 	return d
@@ -50,7 +56,7 @@ func (d *Downstream) Client() *message.Client { return &d.client }
 // Drain has the connection close once its requests are done. The first GOAWAY
 // refuses nothing; the second follows a round trip later (RFC 9113, 6.8).
 func (d *Downstream) Drain() {
-	if d.drain == serving && !d.conn.Finishing() {
+	if d.drain == welcoming && !d.conn.Finishing() {
 		d.drain = warned
 		_ = d.framer.WriteGoAway(math.MaxInt32, http2.ErrCodeNo, nil)
 		_ = d.framer.WritePing(false, [8]byte{})
@@ -74,6 +80,7 @@ func (d *Downstream) Ready() {
 		return
 	}
 	d.pump()
+	d.timeHead()
 	switch {
 	case d.conn.Broken() || d.conn.ReadErr() != nil && d.conn.Unsent() < maxBacklog:
 		// Unlike HTTP/1.1 there is no half-close, as the client must send window updates.
@@ -83,6 +90,23 @@ func (d *Downstream) Ready() {
 		d.conn.Finish(true)
 	}
 }
+
+// timeHead limits the time for a head that has begun and not ended.
+func (d *Downstream) timeHead() {
+	in := d.conn.Input()
+	begun := d.block.head != nil || len(in) > 3 && http2.FrameType(in[3]) == http2.FrameHeaders
+	if !begun || d.conn.Unsent() >= maxBacklog {
+		d.timedBlock = 0
+		d.headTimer.Clear()
+	} else if d.timedBlock != d.blocks+1 {
+		d.timedBlock = d.blocks + 1
+		d.headTimer.After(d.codec.limits.HeadTimeout)
+	}
+}
+
+type slowHead Downstream
+
+func (d *slowHead) Expire() { d.abort(http2.ErrCodeEnhanceYourCalm) }
 
 func clientGone(*stream) message.Failure { return message.ClientGone }
 
@@ -106,11 +130,11 @@ func (d *Downstream) headers(_ *stream, b *headerBlock) error {
 }
 
 func (d *Downstream) startExchange(b *headerBlock) {
-	st, h := d.newStream(true), b.head
+	st, h := d.newStream(), b.head
 	st.open(b.streamID)
 	st.request, b.head = h, nil
 	st.gotHead, st.in.ended, st.bodyLeft, st.toHEAD = true, h.End, h.Length, h.Method == http.MethodHead
-	if !d.active && d.drain == serving {
+	if !d.active && d.drain == welcoming {
 		d.active = true
 		d.conn.Timer.After(d.codec.limits.SilenceTimeout)
 	}
@@ -141,7 +165,8 @@ func (d *Downstream) writeHead(st *stream, h *message.Head) {
 		d.writeBlock(st.id, block, false)
 		return
 	}
-	d.budget.earn(reward)
+	d.chatter.earn(reward)
+	d.resets.earn(1)
 	st.sendHead(block, h, st.toHEAD)
 }
 
@@ -153,13 +178,14 @@ func (d *Downstream) control(frame http2.Frame) {
 
 func (*Downstream) failure(f *message.Fault) message.Failure { return f.FromClient }
 
-func (*Downstream) wrote()           {}
-func (*Downstream) beforeLongBlock() {}
+func (*Downstream) abandoned(*stream, message.Failure) {}
+func (*Downstream) wrote()                             {}
+func (*Downstream) beforeLongBlock()                   {}
 
 func (d *Downstream) streamClosed() {
 	switch {
 	case len(d.streams) > 0 || d.conn.Finishing():
-	case d.drain == serving:
+	case d.drain == welcoming:
 		d.active = false
 		d.conn.Timer.After(d.codec.limits.IdleTimeout)
 	case d.drain == leaving:
@@ -185,6 +211,7 @@ func (d *Downstream) Expire() {
 
 // Closed implements loop.Owner.
 func (d *Downstream) Closed() {
+	d.headTimer.Release()
 	d.release(clientGone)
 	d.server.Disconnected()
 }

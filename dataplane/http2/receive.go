@@ -35,8 +35,16 @@ func (s *session) credit(n int) {
 	}
 }
 
+// creditPassed is for bytes that we no longer hold. A backend has had its connection
+// window back on receipt, so that clients who stall hold up no others.
+func (s *session) creditPassed(n int) {
+	if s.serving {
+		s.credit(n)
+	}
+}
+
 func (st *stream) credit(n int) {
-	st.session.credit(n)
+	st.session.creditPassed(n)
 	if increment := st.receive.give(n); increment > 0 && st.onWire && !st.in.ended {
 		_ = st.session.framer.WriteWindowUpdate(st.id, increment)
 	}
@@ -51,10 +59,12 @@ func (s *session) readData(header http2.FrameHeader, payload []byte) error {
 		return errProtocol
 	case !s.receive.take(len(payload)):
 		return errFlowControl
+	case !s.serving:
+		s.credit(len(payload))
 	}
 	st, ends := s.streams[header.StreamID], header.Flags.Has(http2.FlagDataEndStream)
 	if code := st.admit(len(payload), len(data), ends); code != http2.ErrCodeNo {
-		s.credit(len(payload))
+		s.creditPassed(len(payload))
 		if st == nil && header.StreamID <= s.lastReset {
 			return nil
 		}
@@ -63,9 +73,9 @@ func (s *session) readData(header http2.FrameHeader, payload []byte) error {
 	st.credit(len(payload) - len(data))
 	st.takeData(data, ends)
 	if len(data) == 0 && !ends {
-		return s.charge(frameCost)
+		return s.charge(&s.chatter)
 	}
-	s.budget.earn(reward)
+	s.chatter.earn(reward)
 	return nil
 }
 

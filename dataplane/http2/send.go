@@ -3,6 +3,7 @@ package http2
 import (
 	"golang.org/x/net/http2"
 
+	"sluice.dev/sluice/dataplane/link"
 	"sluice.dev/sluice/dataplane/message"
 )
 
@@ -76,7 +77,7 @@ func (st *stream) await() {
 func (st *stream) sendData(p []byte) (sent int) {
 	s := st.session
 	for {
-		n := min(len(p)-sent, st.sendWindow, s.sendWindow, maxFrameSize)
+		n := min(len(p)-sent, st.sendWindow, s.sendWindow-st.leftToOthers(), maxFrameSize)
 		if n <= 0 {
 			return sent
 		}
@@ -86,10 +87,22 @@ func (st *stream) sendData(p []byte) (sent int) {
 			st.sentEnd = st.unsent == 0
 		}
 		s.writeFrame(http2.FrameData, flagIf(st.sentEnd, http2.FlagDataEndStream), st.id, p[sent:sent+n])
-		s.budget.earn(reward)
+		s.chatter.earn(reward)
 		s.role.wrote()
 		sent += n
 	}
+}
+
+// reserve is the end of a backend's connection window, which long uploads leave alone.
+func (s *session) reserve() int { return min(s.widestWindow/8, link.MaxPiece) }
+
+// leftToOthers keeps an upload that its handler does not read from blocking the
+// small requests beside it.
+func (st *stream) leftToOthers() int {
+	if s := st.session; !s.serving && st.bodySent > link.MaxPiece && len(s.streams) > 1 {
+		return s.reserve()
+	}
+	return 0
 }
 
 func (st *stream) sendEnd(trailers []message.Field) {

@@ -11,6 +11,7 @@ import (
 	"bytes"
 	"errors"
 	"net/http"
+	"time"
 
 	"golang.org/x/net/http2"
 	"golang.org/x/net/http2/hpack"
@@ -60,29 +61,36 @@ type role interface {
 	wrote()
 	// beforeLongBlock comes before a header block of several frames.
 	beforeLongBlock()
+	// abandoned comes before we cancel a stream.
+	abandoned(st *stream, failure message.Failure)
 	// streamClosed follows a stream's leaving the session.
 	streamClosed()
 }
 
 // session is one connection.
 type session struct {
-	conn  *loop.Conn
-	codec *Codec
-	role  role
+	conn    *loop.Conn
+	codec   *Codec
+	role    role
+	serving bool // we are the server
 
 	framer  *http2.Framer
 	source  bytes.Reader // the frame that the framer is reading
 	decoder *hpack.Decoder
 	encoder encoder
 	block   headerBlock
-	budget  budget
+	blocks  int // that have ended
+
+	chatter, resets budget
 
 	streams    map[uint32]*stream // those that are open on the wire
 	lastStream uint32             // the highest that has been opened
 	lastReset  uint32             // the highest that we have reset
 	greeted    bool               // the peer's first SETTINGS has come
+	heardAt    time.Duration      // of the last frame
 
 	sendWindow    int
+	widestWindow  int // that sendWindow has been
 	initialWindow int // of new streams, for sending
 	receive       window
 	waiting       []*stream // for room to send
@@ -97,17 +105,15 @@ func (o *framerOutput) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// start sends our settings. connectionWindow is the most that all streams
-// together can make us hold.
+// start sends our settings.
 func (s *session) start(c *Codec, conn *loop.Conn, r role, connectionWindow int, setting http2.Setting) {
 	s.conn, s.codec, s.role = conn, c, r
 	s.framer = http2.NewFramer((*framerOutput)(s), &s.source)
 	s.framer.SetMaxReadFrameSize(maxFrameSize)
 	s.decoder = hpack.NewDecoder(defaultTableSize, s.takeField)
 	s.encoder.init()
-	s.budget = budget{points: fullBudget, refilled: c.loop.Now()}
 	s.streams = map[uint32]*stream{}
-	s.sendWindow, s.initialWindow = defaultWindow, defaultWindow
+	s.sendWindow, s.widestWindow, s.initialWindow = defaultWindow, defaultWindow, defaultWindow
 	s.receive = window{size: connectionWindow, left: connectionWindow}
 
 	// The framer's writes fail only for arguments that are not legal.
@@ -128,6 +134,7 @@ func (s *session) readFrames(more func() bool) {
 			}
 			continue
 		}
+		s.heardAt = s.codec.loop.Now()
 		s.handleError(s.readFrame(in[:size]))
 		if !s.conn.Finishing() {
 			s.conn.Consume(size)
@@ -215,7 +222,7 @@ func (s *session) handleError(err error) {
 	if streamErr, ok := errors.AsType[http2.StreamError](err); ok {
 		if err = errProtocol; !s.isIdle(streamErr.StreamID) { // an idle stream may not be reset
 			s.resetStream(streamErr.StreamID, streamErr.Code, brokeProtocol)
-			err = s.charge(resetCost)
+			err = s.chargeReset()
 		}
 	}
 	if code, ok := errors.AsType[http2.ConnectionError](err); ok {
@@ -235,7 +242,7 @@ func (s *session) abort(code http2.ErrCode) {
 		return
 	}
 	processed := s.lastStream
-	if _, isClient := s.role.(*Upstream); isClient {
+	if !s.serving {
 		processed = 0
 	}
 	_ = s.framer.WriteGoAway(processed, code, nil)

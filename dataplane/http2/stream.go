@@ -16,7 +16,6 @@ import (
 type stream struct {
 	session *session
 	id      uint32
-	serving bool // we are the server
 	opened  time.Duration
 	request *message.Head // ours to recycle, when serving
 
@@ -27,6 +26,7 @@ type stream struct {
 	in           half
 	receive      window
 	bodyLeft     int64 // by Content-Length, or unknown
+	interims     int
 	gotHead      bool
 	deliveredEnd bool
 	afterInput   message.Failure // for the peer, if the link outlasts the input
@@ -55,13 +55,13 @@ type half struct {
 	trailers []message.Field
 }
 
-func (s *session) newStream(serving bool) *stream {
+func (s *session) newStream() *stream {
 	st := s.codec.streams.Get()
 	if st == nil {
 		st = new(stream)
 	}
 	*st = stream{
-		session: s, serving: serving, opened: s.codec.loop.Now(),
+		session: s, opened: s.codec.loop.Now(),
 		in: half{body: st.in.body}, out: half{body: st.out.body},
 		receive: window{size: streamWindow, left: streamWindow}, sendWindow: s.initialWindow,
 		bodyLeft: message.UnknownLength, unsent: message.UnknownLength,
@@ -81,10 +81,11 @@ func (st *stream) Reset(failure message.Failure) {
 	st.unlink()
 	switch {
 	case !st.onWire:
-	case st.serving && st.out.ended: // settle asks the client to stop, after the response
-	case st.serving && !failure.Cancelled:
+	case st.session.serving && st.out.ended: // settle asks the client to stop, after the response
+	case st.session.serving && !failure.Cancelled:
 		st.reset(http2.ErrCodeInternal)
 	default:
+		st.session.role.abandoned(st, failure)
 		st.reset(http2.ErrCodeCancel)
 	}
 	st.settle()
@@ -100,7 +101,7 @@ func (st *stream) reset(code http2.ErrCode) {
 func (st *stream) abandon(failure message.Failure) {
 	busy := st.hold()
 	st.leaveWire()
-	if st.peer != nil && !st.serving && st.in.ended && !st.deliveredEnd {
+	if st.peer != nil && !st.session.serving && st.in.ended && !st.deliveredEnd {
 		st.afterInput = failure
 	} else if st.peer != nil {
 		st.unlink().Reset(failure)
@@ -111,7 +112,7 @@ func (st *stream) abandon(failure message.Failure) {
 func (st *stream) unlink() message.Stream {
 	peer := st.peer
 	st.peer = nil
-	st.session.credit(st.in.body.Len())
+	st.session.creditPassed(st.in.body.Len())
 	st.in.body.Release(st.buffers())
 	return peer
 }

@@ -3,6 +3,7 @@ package http2
 import (
 	"math"
 	"net/http"
+	"time"
 
 	"golang.org/x/net/http2"
 
@@ -13,9 +14,13 @@ import (
 
 const (
 	// maxStreams spreads load over connections even if a backend has no limit.
-	maxStreams = 256
-	// backendWindow never binds, so that one stalled client holds up no other.
-	backendWindow = 2 * maxStreams * streamWindow
+	maxStreams    = 256
+	backendWindow = 16 << 20
+	// freeInterims pass even to a client that is not reading. No window holds them back.
+	freeInterims = 8
+	// doubtAfter is how long a cancelled request may have waited, in total silence,
+	// before we ask whether the backend is there at all.
+	doubtAfter = time.Second
 )
 
 // Pool keeps an Upstream.
@@ -39,6 +44,7 @@ type Upstream struct {
 
 	limit    int // of streams at once; zero until greeted
 	closing  bool
+	doubted  bool // until a barrier passes
 	answered bool // some request has had a response
 }
 
@@ -60,8 +66,24 @@ func (u *Upstream) Start(c *Codec, conn *loop.Conn, pool Pool, window int) {
 // Limit is how many streams the backend allows at once.
 func (u *Upstream) Limit() int { return u.limit }
 
-// HasRoom reports whether Link may be called.
-func (u *Upstream) HasRoom() bool { return len(u.streams) < u.limit && !u.Closing() }
+// Streams is how many are open.
+func (u *Upstream) Streams() int { return len(u.streams) }
+
+// HasRoom reports whether Link may be called. A connection that is clogged has none,
+// as a new one would serve better.
+func (u *Upstream) HasRoom() bool {
+	clogged := u.doubted || u.sendWindow <= u.reserve() || u.conn.Unsent() >= maxBacklog
+	return len(u.streams) < u.limit && !clogged && !u.Closing()
+}
+
+func (u *Upstream) abandoned(st *stream, failure message.Failure) {
+	waited := failure.Status == http.StatusGatewayTimeout || u.codec.loop.Now()-st.opened >= doubtAfter
+	if waited && u.heardAt <= st.opened {
+		if u.doubted = true; len(u.pending) == 0 {
+			u.sendBarrier()
+		}
+	}
+}
 
 // Closing reports that the connection will never take another stream.
 func (u *Upstream) Closing() bool {
@@ -70,7 +92,7 @@ func (u *Upstream) Closing() bool {
 
 // Link starts an exchange, whose head must be written at once.
 func (u *Upstream) Link(peer message.Stream) message.Stream {
-	st := u.newStream(false)
+	st := u.newStream()
 	st.peer, st.writtenPrior = peer, u.conn.Written()
 	st.open((u.lastStream + 1) | 1)
 	u.conn.Timer.Clear()
@@ -126,9 +148,11 @@ func (u *Upstream) headers(st *stream, b *headerBlock) error {
 	case !b.response():
 		return b.streamError(http2.ErrCodeProtocol)
 	case h.Interim():
-		h.Length = message.UnknownLength
-		st.deliverHead(h)
-		return u.charge(resetCost) // no window holds these back
+		if st.interims++; st.interims <= freeInterims || !st.peer.Full() {
+			h.Length = message.UnknownLength
+			st.deliverHead(h)
+		}
+		return nil
 	case h.Status == http.StatusNoContent:
 		h.End, h.Length = true, message.UnknownLength
 	case h.Status == http.StatusNotModified || st.toHEAD:
@@ -139,7 +163,7 @@ func (u *Upstream) headers(st *stream, b *headerBlock) error {
 		st.bodyLeft = h.Length
 	}
 	u.answered, st.gotHead, st.in.ended = true, true, b.endsStream
-	u.budget.earn(2 * reward)
+	u.chatter.earn(2 * reward)
 	st.deliverHead(h)
 	return nil
 }
@@ -157,6 +181,7 @@ func (u *Upstream) control(frame http2.Frame) {
 		u.dropStreams(func(st *stream) (failure message.Failure) {
 			if st.id > f.LastStreamID {
 				failure = backendReset(http2.ErrCodeRefusedStream, st.gotHead)
+				failure.Suspect = f.ErrCode != http2.ErrCodeNo
 			}
 			return failure
 		})
@@ -181,6 +206,9 @@ func (u *Upstream) readLimit(f *http2.SettingsFrame) {
 func (*Upstream) failure(f *message.Fault) message.Failure { return f.FromBackend }
 
 func (u *Upstream) streamClosed() {
+	if len(u.streams) == 1 && len(u.waiting) > 0 {
+		u.conn.Wake() // the one that is left may use the reserve
+	}
 	if len(u.streams) == 0 && !u.conn.Finishing() {
 		if u.conn.Timer.After(link.PooledFor); u.Closing() {
 			u.conn.Wake()

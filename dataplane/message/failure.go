@@ -10,8 +10,10 @@ type Failure struct {
 	Status int
 	Reason string
 	Cause  Cause
-	// Cancelled says that the other end reset its stream on purpose.
+	// Cancelled says that a backend reset the stream on purpose, and is not failing.
 	Cancelled bool
+	// Suspect says that the request may have made a backend close a shared connection.
+	Suspect bool
 }
 
 // Failed tells a Failure from the zero value.

@@ -14,6 +14,9 @@ const (
 	maxConnectTimeouts = 3
 	// maxUnsent bounds the attempts that a backend turns away unread.
 	maxUnsent = 8
+	// A head beyond these makes some HTTP/2 servers close the whole connection.
+	usualHeadBytes  = 4 << 10
+	usualHeadFields = 64
 )
 
 // attempts counts the failed ones of an exchange, by kind.
@@ -56,6 +59,9 @@ func (x *exchange) need(fresh bool) upstream.Need {
 	// An HTTP/1.1 server may splice a body or a tunnel, and would not see redirected bytes.
 	spliceable := need.Version == config.HTTP1 && (!x.request.End || x.request.Upgrade)
 	need.Plain = spliceable || x.request.Length >= bulkyBody || x.proxy.bulky.has(x.rule)
+	// What could close or clog an HTTP/2 connection does not share one with other clients.
+	need.Alone = need.Version != config.HTTP1 && (x.suspect || x.request.Length >= bulkyBody ||
+		len(x.request.Fields) > usualHeadFields || x.request.Size() > usualHeadBytes)
 	return need
 }
 
@@ -95,8 +101,10 @@ func (x *exchange) attemptFailed(failure message.Failure) {
 		x.tried = append(x.tried, x.endpoint)
 	}
 	x.endAttempt()
+	again := x.suspect && failure.Suspect
+	x.suspect = x.suspect || failure.Suspect
 	switch {
-	case x.replay.lost:
+	case x.replay.lost || again:
 		x.fail(failure)
 	case x.isSafeToRepeat(failure.Cause):
 		x.attempt()

@@ -47,6 +47,7 @@ type progress struct {
 	bodyInvited   bool // a 100 or some of the body has passed
 	requestEnded  bool
 	responseEnded bool
+	suspect       bool // of having closed a backend's connection
 	tunnel        bool
 	terminated    bool // a stream that came to us under TLS
 	uncounted     bool // not a client's request
@@ -116,7 +117,7 @@ func (x *exchange) finish() {
 	if x.status != 0 && !x.uncounted {
 		p.Requests[x.status].Add(1)
 	}
-	if x.endpoint != nil && !x.tunnel && p.dialer.Prover != nil {
+	if x.endpoint != nil && !x.tunnel && !x.uncounted && p.dialer.Prover != nil {
 		p.bulky.observe(x.rule, x.responseBytes)
 	}
 	for _, m := range x.mirrors {

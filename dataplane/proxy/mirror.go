@@ -41,6 +41,7 @@ func (x *exchange) mirror(filter *config.Mirror, services upstream.Services) {
 	p.mirrors[filter.Service]++
 	m := &mirror{proxy: p, service: filter.Service, client: *x.client, requestEnded: x.request.End, copied: x.request.End}
 	m.rule = config.Rule{GRPC: x.rule.GRPC, Timeouts: x.rule.Timeouts}
+	m.rule.Timeouts.Set = m.rule.Timeouts.Request+m.rule.Timeouts.BackendRequest > 0 // never for ever
 	m.request.CopyRequest(x.request)
 	if !m.copied {
 		x.mirrors = append(x.mirrors, m)

@@ -49,6 +49,7 @@ func (p *Proxy) RouteFlow(local netip.AddrPort) (Destination, bool) {
 
 // StillRoutes reports whether a flow's destination is one that it could get today.
 func (p *Proxy) StillRoutes(local netip.AddrPort, d Destination) bool {
-	return !d.Retired() && slices.ContainsFunc(p.routing.Load().datagramBackends(local),
+	routing := p.routing.Load()
+	return routing.services[d.key].Has(d.Endpoint) && slices.ContainsFunc(routing.datagramBackends(local),
 		func(b config.Backend) bool { return b.Service == d.key && b.Weight > 0 })
 }

@@ -80,7 +80,7 @@ func (d *Dialer) dial(p *pool, proof *bpf.ServerID) (*dial, error) {
 		dial.conn.Meter = dial.meter
 	}
 	dial.conn.Timer.After(d.Limits.ConnectTimeout)
-	p.dialing = dial
+	dial.home.dialing = dial
 	return dial, nil
 }
 

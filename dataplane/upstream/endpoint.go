@@ -41,9 +41,6 @@ func (e *Endpoint) Address() netip.AddrPort { return e.key.address }
 // Digest names the endpoint, alike on every node, without giving its address.
 func (e *Endpoint) Digest() string { return e.digest }
 
-// Retired reports that no Service has the endpoint any more.
-func (e *Endpoint) Retired() bool { return e.retired.Load() }
-
 func (e *Endpoint) avoided(now time.Duration) bool { return int64(now) < e.avoidUntil.Load() }
 
 // Succeeded records a response.

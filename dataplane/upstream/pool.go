@@ -15,7 +15,9 @@ type Transport struct {
 	// Raw is for bytes that are not HTTP. Such connections are never reused.
 	Raw bool
 	// Version may be AnyVersion only with TLS.
-	Version     config.Version
+	Version config.Version
+	// Alone keeps an HTTP/2 connection to one request at a time.
+	Alone       bool
 	TLS         *config.BackendTLS
 	Certificate *tls.Certificate
 }
@@ -46,7 +48,7 @@ func (d *Dialer) pool(e *Endpoint, transport Transport, mapped bool) *pool {
 		}
 	}
 	p := &pool{endpoint: e, transport: transport, mapped: mapped, sharers: 1}
-	if transport.Version == config.HTTP2 {
+	if transport.Version == config.HTTP2 && !transport.Alone {
 		p.sharers = expectedStreams
 	}
 	// Each renewed certificate makes a new pool, and leaves the old one to run dry.

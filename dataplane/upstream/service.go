@@ -55,16 +55,23 @@ func (s *Service) AcquireOnly(e *Endpoint) *Endpoint {
 
 // Find returns the endpoint with that digest, unless there is none or it is failing.
 func (s *Service) Find(digest string, now time.Duration) *Endpoint {
+	if e := s.lookup(digest); e != nil && !e.avoided(now) {
+		return e
+	}
+	return nil
+}
+
+// Has reports whether e is one of the Service's endpoints.
+func (s *Service) Has(e *Endpoint) bool { return s != nil && s.lookup(e.digest) == e }
+
+func (s *Service) lookup(digest string) *Endpoint {
 	s.indexOnce.Do(func() {
 		s.byDigest = make(map[string]*Endpoint, len(s.endpoints))
 		for _, e := range s.endpoints {
 			s.byDigest[e.digest] = e
 		}
 	})
-	if e := s.byDigest[digest]; e != nil && !e.avoided(now) {
-		return e
-	}
-	return nil
+	return s.byDigest[digest]
 }
 
 // Release ends an attempt.

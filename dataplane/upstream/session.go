@@ -24,11 +24,13 @@ type session struct {
 
 // Greeted implements http2.Pool.
 func (s *session) Greeted() {
-	s.home.sessions, s.home.sharers = append(s.home.sessions, s), s.Limit()
+	if s.home.sessions = append(s.home.sessions, s); !s.home.transport.Alone {
+		s.home.sharers = s.Limit()
+	}
 	dial := s.dial
 	s.dial = nil
 	dial.handOut(func(caller Caller) message.Stream {
-		if !s.HasRoom() {
+		if !s.hasRoom() {
 			return nil
 		}
 		return s.Link(caller)
@@ -37,6 +39,8 @@ func (s *session) Greeted() {
 		s.Drain()
 	}
 }
+
+func (s *session) hasRoom() bool { return s.HasRoom() && (!s.home.transport.Alone || s.Streams() == 0) }
 
 // Delivered implements http2.Pool.
 func (s *session) Delivered(total int64) { s.meter.delivered(total) }
@@ -56,10 +60,10 @@ func (s *session) Gone() {
 // session returns one with room for a stream, or nil.
 func (p *pool) session(now time.Duration) *session {
 	for _, s := range p.sessions {
-		if s.HasRoom() && s.meter.lapsed() && now-s.began > shortestSession {
+		if s.hasRoom() && s.meter.lapsed() && now-s.began > shortestSession {
 			s.Drain()
 		}
-		if s.HasRoom() {
+		if s.hasRoom() {
 			return s
 		}
 	}
