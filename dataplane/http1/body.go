@@ -2,11 +2,11 @@ package http1
 
 import (
 	"bytes"
-	"math"
 	"strconv"
 	"strings"
 	"unsafe"
 
+	"sluice.dev/sluice/dataplane/link"
 	"sluice.dev/sluice/dataplane/message"
 )
 
@@ -69,7 +69,7 @@ func (d *bodyDecoder) opaque() int64 {
 	case inCounted, inChunk:
 		return d.left
 	case inUntilClose:
-		return math.MaxInt64
+		return link.Unbounded
 	}
 	return 0
 }

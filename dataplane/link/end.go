@@ -3,6 +3,7 @@
 package link
 
 import (
+	"math"
 	"time"
 
 	"sluice.dev/sluice/dataplane/loop"
@@ -19,8 +20,11 @@ const (
 	// MaxPiece is the most body that a codec passes on between two calls of Full.
 	MaxPiece = 64 << 10
 
+	// Unbounded is the size of a body that ends with its connection.
+	Unbounded = math.MaxInt64
+
 	// spliceFrom is the amount from which a pipe beats a copy.
-	spliceFrom = 16 << 10
+	spliceFrom = 32 << 10
 )
 
 // End is a connection that carries one link at a time.
@@ -66,7 +70,7 @@ func (e *End) Input() []byte {
 // Splice moves up to most bytes to a peer that is not Full, if that is possible
 // and pays, and returns how many. After 0, read as usual.
 func (e *End) Splice(most int64) int {
-	if most < spliceFrom || !e.Conn.Bulky() || !e.Conn.Splices() || len(e.Conn.Input()) > 0 {
+	if most < spliceFrom || most == Unbounded && !e.Conn.Bulky() || !e.Conn.Splices() || len(e.Conn.Input()) > 0 {
 		return 0
 	}
 	sink, ok := e.Peer.(message.Splicer)

@@ -3,7 +3,6 @@ package link
 import (
 	"errors"
 	"io"
-	"math"
 
 	"sluice.dev/sluice/dataplane/loop"
 	"sluice.dev/sluice/dataplane/message"
@@ -78,7 +77,7 @@ func (r *Raw) relay() bool {
 		r.Conn.Consume(len(in))
 		return true
 	}
-	if r.Splice(math.MaxInt64) > 0 || r.Conn.Read() {
+	if r.Splice(Unbounded) > 0 || r.Conn.Read() {
 		return true
 	}
 	if err := r.Conn.ReadErr(); errors.Is(err, io.EOF) {

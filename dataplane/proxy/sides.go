@@ -25,13 +25,16 @@ func (s *requestSide) WriteBody(p []byte) {
 	}
 }
 
-// TakesPipes waits until we no longer need to see the bytes.
+// TakesPipes waits until we no longer need to see the bytes. A body that is too long
+// to replay is kept only until its start has tried the connection.
 func (s *requestSide) TakesPipes() bool {
-	return s.replay.lost && len(s.mirrors) == 0 && takesPipes(s.upstream)
+	unwanted := s.replay.lost || s.request.Length > maxReplay && s.replay.body.Len() >= link.MaxPiece/2
+	return unwanted && len(s.mirrors) == 0 && takesPipes(s.upstream)
 }
 
 func (s *requestSide) WritePipe(p *loop.Pipe) {
 	s.lastActive = s.proxy.loop.Now()
+	s.replay.release(&s.proxy.loop.Buffers)
 	s.upstream.(message.Splicer).WritePipe(p)
 }
 
