@@ -1,3 +1,7 @@
+//go:build !race
+
+// The race detector makes sync.Pool drop items at random, so regexp allocates.
+
 package matcher
 
 import (

@@ -68,7 +68,8 @@ func largeRequests(t testing.TB, n int) (*Router[int], map[string]Request) {
 	for i := range 1000 {
 		matches = append(matches,
 			Match{Headers: is(sprint("h%d", i), "no")}, Match{Query: is(sprint("q%d", i), "no")},
-			Match{Path: strings.Repeat("/a", i%20), Method: "PUT"})
+			Match{Path: strings.Repeat("/a", i%20), Method: "PUT"},
+			Match{Headers: like("Cookie", sprint("[0-9]+%s.*", strings.Repeat("a", 1+i%20)))})
 	}
 	var distinct, interleaved lines
 	var query strings.Builder
@@ -81,6 +82,7 @@ func largeRequests(t testing.TB, n int) (*Router[int], map[string]Request) {
 	return NewRouter(map[string]*Table[int]{"": table, "*.a.a": table}), map[string]Request{
 		"distinct-headers": {Path: "/", Headers: distinct},
 		"repeated-headers": {Path: "/", Headers: interleaved},
+		"literals":         {Path: "/", Headers: lines{"Cookie", strings.Repeat("a", n)}},
 		"query":            {Path: "/", Query: query.String()},
 		"segments":         {Path: strings.Repeat("/a", n)},
 		"labels":           {Path: "/", Host: strings.Repeat("a.", n) + "a"},

@@ -9,6 +9,7 @@ import (
 // oldest route first, then by route name, then by rule. Ahead of that order go
 // exact paths, then regex paths (the longest expression first), then prefixes
 // (the longest first); then a method, most headers and most query parameters.
+// Match.PathRank overrides the order of paths.
 //
 // Exact and prefix paths are normalised as Scratch.Path does, and a prefix's
 // trailing slash is ignored. A regex sees the normalised path. Of one match's
@@ -26,10 +27,14 @@ func Compile[T any](entries []Entry[T]) (*Table[T], error) {
 	}
 	table := &Table[T]{index: index{names: parser.names}, values: make([]T, len(rules)+1)}
 	orderTests(rules)
+	var unfinished []*patternIndex
 	for i, r := range bestFirst(rules) {
 		place := rank(len(rules) - i)
 		table.values[place] = entries[r.entry].Value
-		table.index.root(r).add(r.tests, place)
+		table.index.root(r, place).add(r.tests, place, &unfinished)
+	}
+	for _, x := range unfinished {
+		x.root.finish()
 	}
 	return table, nil
 }

@@ -36,6 +36,15 @@ func checkRegexes(t failer, exprs, values []string) {
 	}
 }
 
+// crowded adds enough spellings of an expression for them to get an innerIndex.
+func crowded(expr string) []string {
+	exprs := []string{expr}
+	for i := range fewPatterns {
+		exprs = append(exprs, "(?-"+strings.Repeat("i", i+1)+")"+expr)
+	}
+	return exprs
+}
+
 func FuzzPath(f *testing.F) {
 	for _, c := range pathCases {
 		f.Add(c.raw[1:])
@@ -77,6 +86,7 @@ func FuzzRegex(f *testing.F) {
 		switch got := regex(expr).Validate(); {
 		case got == nil && want == nil:
 			checkRegexes(t, []string{expr}, []string{value, expr})
+			checkRegexes(t, crowded(expr), []string{value, expr})
 		case got == nil || want == nil && !strings.Contains(got.Error(), "over the limit"):
 			t.Fatalf("%q: Validate says %v, but regexp says %v", expr, got, want)
 		}

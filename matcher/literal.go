@@ -3,30 +3,30 @@ package matcher
 import (
 	"bytes"
 	"strings"
-	"unicode/utf8"
 )
 
 // patternIndex holds the expressions that rules apply to one attribute. Only
-// those whose literal starts the attribute's value are run.
+// those whose prefix starts the attribute's value are run.
 type patternIndex struct {
-	root           literalTree
-	longestLiteral int
+	root          literalTree
+	longestPrefix int
 }
 
-// literalTree is a radix tree of the patterns' literals. Each level adds its
+// literalTree is a radix tree of the patterns' prefixes. Each level adds its
 // initial, which its parent holds, and then its text.
 type literalTree struct {
 	text     string
 	initials []byte
 	children []literalTree
-	patterns keyed[*pattern, node] // those whose literal ends here, best first
+	patterns keyed[*pattern, node] // those whose prefix ends here, best first
+	inner    *innerIndex           // of patterns, unless they are few
 }
 
 // slot returns the node of the rules that require p.
 func (x *patternIndex) slot(p *pattern) *node {
-	x.longestLiteral = max(x.longestLiteral, len(p.literal))
+	x.longestPrefix = max(x.longestPrefix, len(p.prefix))
 	tree := &x.root
-	for rest := p.literal; rest != ""; rest = rest[1+len(tree.text):] {
+	for rest := p.prefix; rest != ""; rest = rest[1+len(tree.text):] {
 		tree = tree.childFor(rest[0], rest[1:])
 	}
 	return tree.patterns.slot(p)
@@ -58,12 +58,22 @@ func commonLength(a, b string) int {
 	return n
 }
 
-func (x *patternIndex) search(s *search, value string) {
-	x.root.search(s, value, s.text.fold(value, x.longestLiteral))
+// finish follows the last addition.
+func (t *literalTree) finish() {
+	if len(t.patterns.items) > fewPatterns {
+		t.inner = newInnerIndex(t.patterns.items)
+	}
+	for i := range t.children {
+		t.children[i].finish()
+	}
 }
 
-// search tries longer literals first: their rules tend to rank higher, which
-// spares running the others. rest is the folded value after t's literal.
+func (x *patternIndex) search(s *search, value string) {
+	x.root.search(s, value, s.text.fold(value, x.longestPrefix))
+}
+
+// search tries longer prefixes first: their rules tend to rank higher, which
+// spares running the others. rest is the folded value after t's prefix.
 func (t *literalTree) search(s *search, value, rest string) {
 	if rest != "" {
 		if i := bytes.IndexByte(t.initials, rest[0]); i >= 0 {
@@ -72,33 +82,15 @@ func (t *literalTree) search(s *search, value, rest string) {
 			}
 		}
 	}
+	if t.inner != nil {
+		if t.patterns.items[0].value.best > s.winner {
+			t.inner.search(s, value)
+		}
+		return
+	}
 	for i := range t.patterns.items {
-		candidate := &t.patterns.items[i]
-		if candidate.value.best <= s.winner {
+		if !s.try(&t.patterns.items[i], value) {
 			return
 		}
-		if candidate.key.matches(value) {
-			candidate.value.search(s)
-		}
 	}
-}
-
-// fold returns up to limit bytes from the start of value as literals spell
-// them, which is lower-case ASCII.
-func (a *arena) fold(value string, limit int) string {
-	start, out := len(*a), *a
-	for _, r := range value {
-		switch r { // the only other letters that "(?i)" equates with ASCII ones
-		case '\u017f':
-			r = 's'
-		case '\u212a':
-			r = 'k'
-		}
-		if r >= utf8.RuneSelf || len(out)-start == limit {
-			break
-		}
-		out = append(out, lower(byte(r)))
-	}
-	*a = out
-	return out.since(start)
 }

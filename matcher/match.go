@@ -18,6 +18,9 @@ const (
 type Match struct {
 	PathKind PathKind
 	Path     string
+	// PathRank, unless it is zero, stands for the path's kind and length in the
+	// order of precedence. The higher one wins, and any beats a match with none.
+	PathRank uint64
 	Method   string // empty for any
 	Headers  []Condition
 	Query    []Condition

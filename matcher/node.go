@@ -35,7 +35,8 @@ type branch struct {
 	patterns *patternIndex
 }
 
-func (n *node) add(tests []test, r rank) {
+// add appends to unfinished the pattern indexes that it creates.
+func (n *node) add(tests []test, r rank, unfinished *[]*patternIndex) {
 	for _, t := range tests {
 		n.best = max(n.best, r)
 		if n.branches == nil {
@@ -43,17 +44,18 @@ func (n *node) add(tests []test, r rank) {
 		}
 		b := n.branches.slot(t.attribute)
 		b.best = max(b.best, r)
-		n = b.slot(t)
+		n = b.slot(t, unfinished)
 	}
 	n.best, n.own = max(n.best, r), max(n.own, r)
 }
 
-func (b *branch) slot(t test) *node {
+func (b *branch) slot(t test, unfinished *[]*patternIndex) *node {
 	if t.pattern == nil {
 		return b.values.slot(t.value)
 	}
 	if b.patterns == nil {
 		b.patterns = new(patternIndex)
+		*unfinished = append(*unfinished, b.patterns)
 	}
 	return b.patterns.slot(t.pattern)
 }

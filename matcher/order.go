@@ -21,13 +21,13 @@ func orderTests(rules []rule) {
 
 // turn is lower for a test that should come earlier. Exact tests cost one hash
 // however many rules make them, so they go first, from the most common, which
-// lets rules share nodes. Patterns follow, from the one whose literal leaves
-// the fewest rules to try.
+// lets rules share nodes. Patterns follow, from the one whose literals leave
+// the fewest rules to try; of equals, one that needs only its prefix is cheaper.
 func (t test) turn(groupSizes []int32) int32 {
 	if t.pattern == nil {
 		return -groupSizes[t.group]
 	}
-	return groupSizes[t.group]
+	return 2*groupSizes[t.group] + int32(min(len(t.pattern.inner), 1))
 }
 
 // groupTests gives one group to tests that the indexes cannot tell apart, and
@@ -59,5 +59,5 @@ func (t test) indexKey() indexKey {
 	if t.pattern == nil {
 		return indexKey{t.attribute, false, t.value}
 	}
-	return indexKey{t.attribute, true, t.pattern.literal}
+	return indexKey{t.attribute, true, t.pattern.outline}
 }

@@ -28,10 +28,12 @@ type pattern struct {
 	head    string
 	anyCase bool // of the head
 	// tail starts at the head's last character, so that "\b" and "^" can see it.
-	tail *regexp.Regexp
-	// literal starts every matching value, once that is folded by arena.fold.
+	tail    *regexp.Regexp
+	outline string
+	// prefix starts every matching value, once that is folded by arena.fold.
 	// It covers the head, and may reach further.
-	literal string
+	prefix string
+	inner  []string // the outline's other literals
 }
 
 func compilePattern(expr string) (*pattern, error) {
@@ -39,7 +41,6 @@ func compilePattern(expr string) (*pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	literal, _ := appendLiteral(nil, tree)
 	head, anyCase, tail := splitHead(closeQuote(expr), tree)
 	start := `\A`
 	if head != "" {
@@ -49,7 +50,9 @@ func compilePattern(expr string) (*pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &pattern{head: head, anyCase: anyCase, tail: program, literal: string(literal)}, nil
+	p := &pattern{head: head, anyCase: anyCase, tail: program, outline: string(appendOutline(nil, tree))}
+	p.prefix, p.inner = splitOutline(p.outline)
+	return p, nil
 }
 
 // parseRegex reads an expression on its own, and so refuses text like "a)|(b",
@@ -65,7 +68,7 @@ func parseRegex(expr string) (*syntax.Regexp, error) {
 	return tree, nil
 }
 
-// matches tests a value that, folded, is known to start with p.literal.
+// matches tests a value that, folded, is known to start with p.prefix.
 func (p *pattern) matches(value string) bool {
 	if !p.anyCase {
 		return strings.HasPrefix(value, p.head) && p.tail.MatchString(value[max(0, len(p.head)-1):])

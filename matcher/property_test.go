@@ -70,7 +70,14 @@ var genRequest = rapid.Custom(func(t *rapid.T) Request {
 	return req
 })
 
-var genMatches = rapid.OneOf(rapid.SliceOfN(genMatch, 0, 6), rapid.SliceOfN(genMatch, 30, 60))
+var genRankedMatch = rapid.Custom(func(t *rapid.T) Match {
+	m := genMatch.Draw(t, "match")
+	m.PathRank = rapid.Uint64Range(0, 3).Draw(t, "rank")
+	return m
+})
+
+var genMatches = rapid.OneOf(
+	rapid.SliceOfN(genMatch, 0, 6), rapid.SliceOfN(genMatch, 30, 60), rapid.SliceOfN(genRankedMatch, 30, 60))
 
 func TestLookupAgreesWithSlowMatcher(t *testing.T) {
 	type choice struct {

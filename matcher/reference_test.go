@@ -101,7 +101,11 @@ func slowWinner(matches []Match, req Request) int {
 	for i, m := range matches {
 		m = slowCanonical(m)
 		kind := slices.Index([]PathKind{PathPrefix, PathRegex, PathExact}, m.PathKind)
-		score := []int{kind, len(m.Path), min(len(m.Method), 1), len(m.Headers), len(m.Query)}
+		score := []int{0, kind, len(m.Path)}
+		if m.PathRank != 0 {
+			score = []int{int(m.PathRank), 0, 0}
+		}
+		score = append(score, min(len(m.Method), 1), len(m.Headers), len(m.Query))
 		if slowAccepts(m, req) && slices.Compare(score, bestScore) > 0 {
 			best, bestScore = i, score
 		}

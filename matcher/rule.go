@@ -14,6 +14,7 @@ type rule struct {
 	methods, headers, parameters int32 // how many tests of each sort
 	entry                        int32 // position among the entries
 	path                         string
+	pathRank                     uint64
 	tests                        []test // all but an exact or prefix path
 }
 
@@ -26,13 +27,19 @@ var kindPrecedence = [...]int{PathExact: 0, PathRegex: 1, PathPrefix: 2}
 // "/.*" yields to more specific ones whatever their routes' age.
 func byPrecedence(a, b *rule) int {
 	return cmp.Or(
-		kindPrecedence[a.kind]-kindPrecedence[b.kind],
-		len(b.path)-len(a.path),
+		byPath(a, b),
 		int(b.methods-a.methods),
 		int(b.headers-a.headers),
 		int(b.parameters-a.parameters),
 		int(a.entry-b.entry),
 	)
+}
+
+func byPath(a, b *rule) int {
+	if a.pathRank != 0 || b.pathRank != 0 {
+		return cmp.Compare(b.pathRank, a.pathRank)
+	}
+	return cmp.Or(kindPrecedence[a.kind]-kindPrecedence[b.kind], len(b.path)-len(a.path))
 }
 
 // Validate reports why Compile would refuse the match: a regular expression
@@ -52,7 +59,7 @@ type ruleParser struct {
 
 func (p *ruleParser) parse(m *Match, r *rule) (err error) {
 	start := len(p.tests)
-	r.kind = m.PathKind
+	r.kind, r.pathRank = m.PathKind, m.PathRank
 	if r.path, err = p.path(m); err != nil {
 		return fmt.Errorf("path: %w", err)
 	}

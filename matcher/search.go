@@ -16,6 +16,7 @@ type search struct {
 	position []int32
 	repeats  []repeat
 	text     arena
+	findings findings
 }
 
 // field is an attribute that both the table and the request have.

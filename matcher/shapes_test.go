@@ -92,13 +92,34 @@ var indexedShapes = []shape{
 			return Match{PathKind: PathRegex, Path: sprint("/api/[a-z]+/%d", i), Headers: like("X-Tenant", sprint("%d-.*", i))}
 		},
 		func(i int) Request { return withHeaders(sprint("/api/eu/%d", i), "X-Tenant", sprint("%d-eu", i)) },
+	}, {
+		"regex-path-suffix",
+		func(i int) Match { return regex(sprint("/api/[a-z]+/svc-%d", i)) },
+		func(i int) Request { return withHeaders(sprint("/api/eu/svc-%d", i)) },
+	}, {
+		"regex-path-inner",
+		func(i int) Match { return regex(sprint("/api/[a-z]+/svc-%d/.*", i)) },
+		func(i int) Request { return withHeaders(sprint("/api/eu/svc-%d/items", i)) },
+	}, {
+		"regex-path-inner-shared-suffix",
+		func(i int) Match { return regex(sprint("(?i)/(v1|v2)/svc-%d/[0-9]+/attachments", i)) },
+		func(i int) Request { return withHeaders(sprint("/v2/Svc-%d/7/attachments", i)) },
+	}, {
+		"regex-header-suffix",
+		func(i int) Match { return Match{Path: "/api", Headers: like("X-Tenant", sprint(".*-tenant-%d", i))} },
+		func(i int) Request { return withHeaders("/api/items", "X-Tenant", sprint("eu-tenant-%d", i)) },
+	}, {
+		"regex-header-inner",
+		func(i int) Match { return Match{Path: "/api", Headers: like("Cookie", sprint(`.*canary=%d\b.*`, i))} },
+		func(i int) Request { return withHeaders("/api/items", "Cookie", sprint("id=7; canary=%d; a=b", i)) },
 	},
 }
 
-// sharedLiteral is the shape that no index helps: every expression may be run.
+// sharedLiteral is the shape that no index helps: the expressions differ only
+// within alternatives, so every one may be run.
 var sharedLiteral = shape{
 	"regex-shared-literal",
-	func(i int) Match { return regex(sprint("/api/[a-z]+/service-%d", i)) },
+	func(i int) Match { return regex(sprint("/api/[a-z]+/(service-%d|old-%[1]d)", i)) },
 	func(i int) Request { return withHeaders(sprint("/api/eu/service-%d", i)) },
 }
 

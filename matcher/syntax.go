@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"strings"
-	"unicode/utf8"
 )
 
 // closeQuote ends a \Q that runs to the end of a valid expression, and would
@@ -30,31 +29,6 @@ func expandedSize(tree *syntax.Regexp) int {
 		size *= max(tree.Min, tree.Max, 1)
 	}
 	return size + 1
-}
-
-// appendLiteral appends, in lower case, the ASCII text that starts every match
-// of tree, and reports whether a match has nothing more. Regexp.LiteralPrefix
-// would give up at "(?i)", and at "^" for most expressions.
-func appendLiteral(text []byte, tree *syntax.Regexp) (_ []byte, complete bool) {
-	switch tree.Op {
-	case syntax.OpEmptyMatch, syntax.OpBeginText, syntax.OpBeginLine:
-		return text, true
-	case syntax.OpLiteral:
-		for _, r := range tree.Rune {
-			if r >= utf8.RuneSelf {
-				return text, false
-			}
-			text = append(text, lower(byte(r)))
-		}
-		return text, true
-	case syntax.OpConcat, syntax.OpCapture:
-		for _, sub := range tree.Sub {
-			if text, complete = appendLiteral(text, sub); !complete {
-				break
-			}
-		}
-	}
-	return text, complete
 }
 
 // plainStart finds an expression's opening "(?i)" and "^", and the plain text

@@ -7,8 +7,9 @@ import "slices"
 //
 // A lookup's cost depends on the request and on the conditions that it
 // satisfies, not on the number of rules. The exception is regular expressions:
-// each one whose leading literal text fits the value may have to be run, unless
-// another condition of its rule has already failed.
+// each is indexed by its leading literal text and by one other literal that all
+// its matches contain. Those that both fit may all have to be run, unless
+// another condition of their rules has already failed.
 type Table[T any] struct {
 	index  index
 	values []T // by rank
@@ -27,11 +28,14 @@ type index struct {
 	regex         node
 	prefixes      keyed[string, node] // without a trailing slash
 	prefixLengths []int               // ascending, and each only once
-	everyPath     node                // the prefix "/"
-	names         vocabulary
+	// bestUpTo has, for each of prefixLengths, the best rule of no longer a prefix.
+	bestUpTo  []rank
+	everyPath node // the prefix "/"
+	names     vocabulary
 }
 
-// lookup visits paths in order of precedence, so the first winner is final.
+// lookup visits paths in their usual order of precedence, so that a winner
+// spares it the rest unless a PathRank says otherwise.
 func (x *index) lookup(req *Request, s *search) rank {
 	s.begin(req, &x.names)
 	if n := x.exact.find(req.Path); n != nil {
@@ -52,7 +56,7 @@ func (x *index) lookup(req *Request, s *search) rank {
 // some prefix, so a path of thousands of segments costs no more than another.
 func (x *index) searchPrefixes(path string, s *search) {
 	fitting, _ := slices.BinarySearch(x.prefixLengths, len(path)+1)
-	for i := fitting - 1; i >= 0 && s.winner == noRule; i-- {
+	for i := fitting - 1; i >= 0 && x.bestUpTo[i] > s.winner; i-- {
 		if end := x.prefixLengths[i]; end == len(path) || path[end] == '/' {
 			if n := x.prefixes.find(path[:end]); n != nil {
 				n.search(s)
@@ -61,8 +65,8 @@ func (x *index) searchPrefixes(path string, s *search) {
 	}
 }
 
-// root returns the trie for a rule's path.
-func (x *index) root(r *rule) *node {
+// root returns the trie for a rule's path. Rules must come best first.
+func (x *index) root(r *rule, place rank) *node {
 	switch {
 	case r.kind == PathExact:
 		return x.exact.slot(r.path)
@@ -73,6 +77,10 @@ func (x *index) root(r *rule) *node {
 	}
 	if i, known := slices.BinarySearch(x.prefixLengths, len(r.path)); !known {
 		x.prefixLengths = slices.Insert(x.prefixLengths, i, len(r.path))
+		if i > 0 {
+			place = x.bestUpTo[i-1] // an earlier rule's, and so better
+		}
+		x.bestUpTo = slices.Insert(x.bestUpTo, i, place)
 	}
 	return x.prefixes.slot(r.path)
 }
