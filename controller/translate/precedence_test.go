@@ -19,7 +19,7 @@ type call struct {
 
 func (d drawer) call() call {
 	c := call{
-		service: d.pick("", "a.B", "a.Longer"), method: d.pick("", "M", "AMethodWhoseNameIsFarLongerThanAnyService"),
+		service: d.pick("", "a.B", ".a.B", "a.Longer"), method: d.pick("", "M", "AMethodWhoseNameIsFarLongerThanAnyService"),
 		headers: rapid.IntRange(0, 2).Draw(d.T, "headers"), regex: rapid.Bool().Draw(d.T, "regex"),
 	}
 	if c.regex {
@@ -34,18 +34,25 @@ func (c call) rule() string {
 		map[bool]string{false: "Exact", true: "RegularExpression"}[c.regex], c.service, c.method, strings.Join(headers, ", "))
 }
 
+func (c call) serviceName() string {
+	if c.regex {
+		return c.service
+	}
+	return strings.TrimPrefix(c.service, ".")
+}
+
 func (c call) matches(service, method string) bool {
 	fits := func(want, got string) bool {
 		return want == "" || want == got || c.regex && regexp.MustCompile(want).FindString(got) == got
 	}
-	return fits(c.service, service) && fits(c.method, method)
+	return fits(c.serviceName(), service) && fits(c.method, method)
 }
 
 func (c call) rank() []int {
 	if !c.regex && c.service != "" && c.method != "" {
 		return []int{1, 0, 0, c.headers}
 	}
-	return []int{0, len(c.service), len(c.method), c.headers}
+	return []int{0, len(c.serviceName()), len(c.method), c.headers}
 }
 
 func winningCall(calls []call, service, method string) string {

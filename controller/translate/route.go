@@ -74,7 +74,6 @@ type ruleSet struct {
 	seniority
 	kind    string
 	entries []matcher.Entry[*config.Rule]
-	ranks   []grpcRank // of a GRPCRoute's entries
 }
 
 func (t *Translator) updateRoutes() {

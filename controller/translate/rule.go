@@ -14,7 +14,6 @@ import (
 type rule struct {
 	action        config.Rule
 	matches       []matcher.Match // those that are valid
-	ranks         []grpcRank      // of a GRPCRoute's matches
 	services      []servicePort
 	policyTargets []objectName
 
@@ -62,7 +61,6 @@ func (rt *route) addRule(r *rule) {
 	for _, match := range r.matches {
 		rt.rules.entries = append(rt.rules.entries, matcher.Entry[*config.Rule]{Match: match, Value: &action})
 	}
-	rt.rules.ranks = append(rt.rules.ranks, r.ranks...)
 	rt.policyTargets = append(rt.policyTargets, r.policyTargets...)
 	rt.dropped.add(r.invalid, "%s", r)
 	rt.unresolved.add(r.unresolved, "%s", r)

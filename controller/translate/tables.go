@@ -102,12 +102,8 @@ func editRules(rules []*ruleSet, edit counts[*ruleSet]) []*ruleSet {
 
 func compileTable(rules []*ruleSet) *matcher.Table[*config.Rule] {
 	entries := make([]matcher.Entry[*config.Rule], 0, len(rules))
-	var ranks []grpcRank
 	for _, set := range rules {
-		entries, ranks = append(entries, set.entries...), append(ranks, set.ranks...)
-	}
-	if rules[0].kind == kindGRPCRoute {
-		rankGRPC(entries, ranks)
+		entries = append(entries, set.entries...)
 	}
 	table, err := matcher.Compile(entries)
 	if err != nil {

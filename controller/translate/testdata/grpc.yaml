@@ -12,6 +12,7 @@
 # send: *:80 POST plain/shop.Cart/Drop v:2
 # send: *:80 POST plain/a.B/Drop v:2
 # send: *:80 POST plain/a.B/Bad
+# send: *:80 POST plain/abc/Drop v:2
 apiVersion: gateway.networking.k8s.io/v1
 kind: Gateway
 metadata: {name: edge}
@@ -51,7 +52,7 @@ spec:
   - {name: header, matches: [{headers: [{name: v, value: "2"}]}]}
   - {name: service, matches: [{method: {service: shop.Cart}}]}
   - {name: escape, matches: [{method: {type: RegularExpression, service: "a)|(.*"}}]}
-  - {name: huge, matches: [{method: {type: RegularExpression, service: '\pL\pL\pL'}}]}
+  - {name: letters, matches: [{method: {type: RegularExpression, service: '\pL\pL\pL'}}]}
   - name: guarded
     matches: [{method: {service: a.B, method: Bad}}]
     filters: [{type: ExtensionRef, extensionRef: {group: example.com, kind: Guard, name: admins}}]
