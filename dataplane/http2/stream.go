@@ -72,6 +72,7 @@ func (s *session) newStream() *stream {
 func (st *stream) open(id uint32) {
 	st.id, st.onWire = id, true
 	st.session.lastStream, st.session.streams[id] = id, st
+	st.session.conn.Gather = len(st.session.streams) > 1
 }
 
 func (st *stream) buffers() *loop.Pool { return &st.session.codec.loop.Buffers }

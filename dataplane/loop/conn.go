@@ -36,6 +36,8 @@ type Conn struct {
 	// Timer is the owner's, until Finish.
 	Timer Timer
 	Meter Meter
+	// Gather lets output wait for more, as long as the loop has other work anyway.
+	Gather bool
 
 	loop  *Loop
 	owner Owner

@@ -44,8 +44,11 @@ type Loop struct {
 
 	deferred workQueue[Task]
 	dirty    workQueue[*Conn]
-	pipes    pipePool
-	options  Options
+	// gathering is flushed when nothing else is ready, or at gatherUntil.
+	gathering   workQueue[*Conn]
+	gatherUntil time.Duration
+	pipes       pipePool
+	options     Options
 	// Buffers is the loop's pool of memory.
 	Buffers Pool
 	stopped bool
@@ -106,6 +109,9 @@ func (l *Loop) Run() {
 		l.fireTimers()
 		l.deferred.drain(Task.Run)
 		l.dirty.drain((*Conn).runFlush)
+		if len(events) == 0 || l.now >= l.gatherUntil {
+			l.gathering.drain((*Conn).runFlush)
+		}
 	}
 	l.close()
 }

@@ -17,7 +17,7 @@ const briefWait = 5 * time.Millisecond
 // wait returns the next events, or none once other work is due.
 func (l *Loop) wait() []unix.EpollEvent {
 	timeout := l.timers.until(l.now)
-	if len(l.deferred.queued)+len(l.dirty.queued) > 0 {
+	if len(l.deferred.queued)+len(l.dirty.queued)+len(l.gathering.queued) > 0 {
 		timeout = 0
 	}
 	n, _, errno := syscall.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(l.epoll),

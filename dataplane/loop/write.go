@@ -2,6 +2,7 @@ package loop
 
 import (
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -11,6 +12,8 @@ const (
 	fullAt = 32 << 10
 	// writeThroughAt is the size from which saving a copy beats saving a call.
 	writeThroughAt = 16 << 10
+	// gatherTime is the longest that a busy loop keeps gathering a connection's output.
+	gatherTime = 200 * time.Microsecond
 )
 
 // Spare returns an empty slice with room for n bytes of output. Append to it,
@@ -63,10 +66,16 @@ func (c *Conn) LimitOutput(limit int64) {
 
 // Flush has the queued output written at the end of the turn.
 func (c *Conn) Flush() {
-	if !c.dirty && !c.blocked {
-		c.dirty = true
-		c.loop.dirty.queued = append(c.loop.dirty.queued, c)
+	if c.dirty || c.blocked {
+		return
 	}
+	l, queue := c.loop, &c.loop.dirty
+	if c.dirty = true; c.Gather {
+		if queue = &l.gathering; len(queue.queued) == 0 {
+			l.gatherUntil = l.now + gatherTime
+		}
+	}
+	queue.queued = append(queue.queued, c)
 }
 
 func (c *Conn) runFlush() {
