@@ -136,7 +136,8 @@ func (d *Downstream) startHeadTimeout() {
 }
 
 func (d *Downstream) startExchange(size int) *fault {
-	h := d.newRequest()
+	h := d.codec.requests.Get()
+	d.request = h
 	t, f := parseRequest(d.take(size, h), h, d.codec.limits.HeadFields)
 	d.toHEAD = h.Method == http.MethodHead
 	if f != nil {
@@ -150,13 +151,6 @@ func (d *Downstream) startExchange(size int) *fault {
 	d.Peer = d.server.Open(d, &d.client)
 	d.Peer.WriteHead(h)
 	return nil
-}
-
-func (d *Downstream) newRequest() *message.Head {
-	if d.request = d.codec.requests.Get(); d.request == nil {
-		d.request = new(message.Head)
-	}
-	return d.request
 }
 
 func (d *Downstream) readBody() bool {

@@ -39,9 +39,6 @@ func (s *session) readHeaders(header http2.FrameHeader, payload []byte) error {
 		return err
 	}
 	head := s.codec.heads.Get()
-	if head == nil {
-		head = new(message.Head)
-	}
 	head.Reset()
 	s.block = headerBlock{streamID: header.StreamID, endsStream: header.Flags.Has(http2.FlagHeadersEndStream), head: head}
 	s.decoder.SetEmitEnabled(true)

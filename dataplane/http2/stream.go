@@ -57,9 +57,6 @@ type half struct {
 
 func (s *session) newStream() *stream {
 	st := s.codec.streams.Get()
-	if st == nil {
-		st = new(stream)
-	}
 	*st = stream{
 		session: s, opened: s.codec.loop.Now(),
 		in: half{body: st.in.body}, out: half{body: st.out.body},

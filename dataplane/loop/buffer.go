@@ -107,11 +107,11 @@ type FreeList[T any] struct{ free []*T }
 // keptObjects bounds what a burst leaves in a FreeList.
 const keptObjects = 4096
 
-// Get returns a recycled object as it was put, or else nil.
+// Get returns a recycled object as it was put, or else a new one.
 func (f *FreeList[T]) Get() *T {
 	last := len(f.free) - 1
 	if last < 0 {
-		return nil
+		return new(T)
 	}
 	object := f.free[last]
 	f.free[last], f.free = nil, f.free[:last]

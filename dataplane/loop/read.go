@@ -5,6 +5,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"sluice.dev/sluice/dataplane/socket"
 )
 
 const (
@@ -72,7 +74,7 @@ func (c *Conn) mayRead() bool {
 func (c *Conn) fill(size int) bool {
 	in := c.socketInput()
 	spare := in.Spare(&c.loop.Buffers, size)
-	n, errno := recv(c.fd, spare[:cap(spare)])
+	n, errno := socket.Receive(c.fd, spare[:cap(spare)])
 	if errno != 0 || n == 0 {
 		in.Consume(&c.loop.Buffers, 0) // gives back the memory if that leaves it empty
 		c.endRead(errno)

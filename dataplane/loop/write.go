@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"sluice.dev/sluice/dataplane/socket"
 )
 
 const (
@@ -132,7 +134,7 @@ func (c *Conn) send(first, second []byte, flags uintptr) int {
 	if c.Meter != nil {
 		c.Meter.Sending(size)
 	}
-	n, errno := send(c.fd, first, second, flags)
+	n, errno := socket.Send(c.fd, first, second, flags)
 	if errno != 0 {
 		return c.failWrite(errno, size)
 	}

@@ -22,8 +22,8 @@ const (
 // attempts counts the failed ones of an exchange, by kind.
 type attempts struct{ unreachable, unsent, maybeSent, retries int }
 
-// attempt sends the request to one endpoint. A later one takes a new connection,
-// as the rest of the pool may be stale too.
+// attempt sends the request to one endpoint. After a stale connection it takes a new
+// one, as the rest of the pool may be stale too.
 func (x *exchange) attempt() {
 	p, now := x.proxy, x.proxy.loop.Now()
 	x.attemptBegan, x.lastActive = now, now

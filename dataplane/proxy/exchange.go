@@ -55,8 +55,8 @@ type progress struct {
 
 func (p *Proxy) newExchange(downstream message.Stream, client *message.Client) *exchange {
 	x := p.exchanges.Get()
-	if x == nil {
-		x = &exchange{proxy: p}
+	if x.proxy == nil {
+		x.proxy = p
 		x.timer.Init(p.loop, x)
 	}
 	x.downstream, x.client, x.replay.lost = downstream, client, false

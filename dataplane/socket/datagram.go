@@ -99,21 +99,3 @@ func (p *Path) Reply(listener int, payload []byte) syscall.Errno {
 	_, _, errno := syscall.RawSyscall(unix.SYS_SENDMSG, uintptr(listener), uintptr(unsafe.Pointer(&header)), 0)
 	return errno
 }
-
-func iovec(p []byte) unix.Iovec {
-	vector := unix.Iovec{Base: unsafe.SliceData(p)}
-	vector.SetLen(len(p))
-	return vector
-}
-
-// ReceiveDatagram reads from a socket that DialDatagrams made.
-func ReceiveDatagram(fd int, buffer []byte) (int, syscall.Errno) {
-	n, _, errno := syscall.RawSyscall6(unix.SYS_RECVFROM, uintptr(fd), uintptr(unsafe.Pointer(&buffer[0])), uintptr(len(buffer)), 0, 0, 0)
-	return int(n), errno
-}
-
-// SendDatagram writes to one. The payload may be empty.
-func SendDatagram(fd int, payload []byte) syscall.Errno {
-	_, _, errno := syscall.RawSyscall6(unix.SYS_SENDTO, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(payload))), uintptr(len(payload)), 0, 0, 0)
-	return errno
-}

@@ -66,9 +66,9 @@ func (r *Relay) Event(uint32) {
 			return
 		}
 		// A refusal is news of an earlier datagram, so this one is still ours to send.
-		if f := r.flow(&path); f != nil && !f.check(socket.SendDatagram(f.fd, r.buffer[:n])) {
+		if f := r.flow(&path); f != nil && !f.send(r.buffer[:n]) {
 			if f = r.flow(&path); f != nil {
-				f.check(socket.SendDatagram(f.fd, r.buffer[:n]))
+				f.send(r.buffer[:n])
 			}
 		}
 	}
@@ -111,6 +111,12 @@ func (f *flow) open() (err error) {
 	return nil
 }
 
+// send reports whether the flow goes on.
+func (f *flow) send(datagram []byte) bool {
+	_, errno := socket.Send(f.fd, datagram, nil, 0)
+	return f.check(errno)
+}
+
 // check takes the result of a send or a receive, and reports whether the flow goes
 // on. Other errors, such as a full queue, lose one datagram as any router may.
 func (f *flow) check(errno unix.Errno) bool {
@@ -129,7 +135,7 @@ func (f *flow) check(errno unix.Errno) bool {
 func (f *flow) Event(uint32) {
 	r := f.relay
 	for range datagramsPerTurn {
-		n, errno := socket.ReceiveDatagram(f.fd, r.buffer)
+		n, errno := socket.Receive(f.fd, r.buffer)
 		if !f.check(errno) || errno != 0 {
 			return
 		}
