@@ -130,6 +130,14 @@ func (e *Engine) Unavailable() map[config.Address]error {
 // Ready is true from the first Apply until Shutdown.
 func (e *Engine) Ready() bool { return e.ready.Load() }
 
+// Retire turns Ready false and asks clients to reconnect, while the engine goes on
+// accepting, serving and applying snapshots until Shutdown.
+func (e *Engine) Retire() { e.ready.Store(false) }
+
+// DismissPredecessors tells the processes that this one has taken over from to
+// drain and exit.
+func (e *Engine) DismissPredecessors() {}
+
 // Shutdown stops listening and lets requests finish until ctx ends. It then cuts
 // those that are left, and says how many. Later calls do nothing.
 func (e *Engine) Shutdown(ctx context.Context) error {

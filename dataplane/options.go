@@ -24,6 +24,18 @@ type Options struct {
 	Cgroup string
 	// NoSteering keeps to ordinary listeners, whatever our privileges.
 	NoSteering bool
+	// DedicatedIPs says that every specific IP in a snapshot is Sluice's alone, and
+	// may become local at any moment. It needs steering.
+	DedicatedIPs bool
+	// Replace shares the ports of other Sluice processes in this network namespace,
+	// to take over from them. Without it, their ports are Unavailable.
+	Replace bool
+	// PortsChanged, unless nil, is called when Unavailable has changed other than by
+	// Apply. It may call the engine.
+	PortsChanged func()
+	// Dismissed, unless nil, is called once, when a successor has called
+	// DismissPredecessors. It may call the engine, Shutdown included.
+	Dismissed func()
 	// Limits are config.DefaultLimits if zero.
 	Limits config.Limits
 	Log    *slog.Logger

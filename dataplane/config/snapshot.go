@@ -55,7 +55,10 @@ const (
 
 // Port holds the listeners of one Gateway that share an address.
 type Port struct {
-	Address  Address
+	Address Address
+	// Number is the port that clients dial, where something in front of us maps it
+	// to Address.Port. Zero means Address.Port.
+	Number   uint16
 	Gateway  string // namespace/name
 	Protocol Protocol
 	// Listeners is keyed by listener hostname. A request or a handshake belongs

@@ -3,6 +3,7 @@
 package filter
 
 import (
+	"net/netip"
 	"slices"
 
 	"sluice.dev/sluice/dataplane/config"
@@ -11,10 +12,11 @@ import (
 
 // Identify replaces what a request claims about its client with what the
 // connection shows. It runs before matching, so that no rule can be fooled.
-func Identify(request *message.Head, client *message.Client) {
+// dialled is the listener's port as the client knows it.
+func Identify(request *message.Head, client *message.Client, dialled uint16) {
 	if request.Host == "" { // HTTP/1.0 needs none, but our backends and redirects do
 		var text [64]byte
-		request.Host = request.Keep(client.Local.AppendTo(text[:0]))
+		request.Host = request.Keep(netip.AddrPortFrom(client.Local.Addr(), dialled).AppendTo(text[:0]))
 	}
 	request.Fields = append(
 		slices.DeleteFunc(request.Fields, func(f message.Field) bool { return f.Kind == message.Identity }),

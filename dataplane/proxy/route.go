@@ -15,12 +15,12 @@ import (
 // route takes a new request as far as a backend or an answer.
 func (x *exchange) route() {
 	routing := x.proxy.routing.Load()
-	filter.Identify(x.request, x.client)
+	x.port = routing.Port(x.client.Local)
+	filter.Identify(x.request, x.client, x.dialledPort())
 	if x.request.Path == "*" { // asks about the server itself, which is us
 		x.answer(x.proxy.answers.head(http.StatusOK), "")
 		return
 	}
-	x.port = routing.Port(x.client.Local)
 	if failure := x.match(); failure != nil {
 		x.fail(*failure)
 		return
@@ -29,6 +29,14 @@ func (x *exchange) route() {
 	if x.applyFilters(&x.rule.Filters, routing.services) {
 		x.routeToBackend(routing.services)
 	}
+}
+
+// dialledPort is the listener's port as the client knows it.
+func (x *exchange) dialledPort() uint16 {
+	if x.port != nil && x.port.Number != 0 {
+		return x.port.Number
+	}
+	return x.client.Local.Port()
 }
 
 // match finds the request's rule. It resolves the path's dot segments, so that the
@@ -89,7 +97,7 @@ func (x *exchange) applyFilters(filters *config.Filters, services upstream.Servi
 	}
 	if filters.Redirect != nil {
 		h := x.proxy.answers.head(filters.Redirect.Status)
-		h.Add("Location", filter.Location(x.request, filters.Redirect, x.client), message.EndToEnd)
+		h.Add("Location", filter.Location(x.request, filters.Redirect, x.client, x.dialledPort()), message.EndToEnd)
 		x.answer(h, "")
 		return false
 	}
