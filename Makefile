@@ -5,31 +5,49 @@ export CGO_ENABLED := 0
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sluice
 export PATH := $(TOOLS)/kubernetes/bin:$(TOOLS)/lint/bin:$(PATH)
 
-.PHONY: build bin/sluice bin/sluice-perf demo test lint generate check-generated e2e interop perf clean
+IMAGE ?= sluice:dev
+ARCH := amd64 arm64
+IMAGE_PROGRAMS := $(ARCH:%=bin/linux-%/sluice)
+MODULES := $(sort $(dir $(shell find . -name go.mod -not -path './bin/*' -not -path '*/testdata/*')))
+
+.PHONY: build bin/sluice bin/sluice-perf $(IMAGE_PROGRAMS) image push demo test lint generate check-generated e2e interop perf clean
 
 build: bin/sluice bin/sluice-perf
 
 bin/sluice bin/sluice-perf:
 	go build -o $@ ./cmd/$(@F)
 
+$(IMAGE_PROGRAMS): bin/linux-%/sluice:
+	GOOS=linux GOARCH=$* go build $(TRIMPATH) -ldflags='-s -w' -o $@ ./cmd/sluice
+
+image: $(IMAGE_PROGRAMS)
+	go -C deploy/image run . -name '$(IMAGE)' -archive ../../bin/sluice-image.tar $(IMAGE_PROGRAMS:%=../../%)
+
+# What is published holds none of this machine's paths. That takes a compilation of its own.
+push:
+	$(if $(findstring /,$(IMAGE)),,$(error name a registry, as in: make push IMAGE=registry.example.com/sluice:1))
+	$(MAKE) $(IMAGE_PROGRAMS) TRIMPATH=-trimpath
+	go -C deploy/image run . -name '$(IMAGE)' -push $(IMAGE_PROGRAMS:%=../../%)
+
 demo: bin/sluice
 	bin/sluice demo
 
 test:
 	go test ./...
+	go -C deploy/image test ./...
 
+# A module that only pins tools has no packages, which go vet takes for an error.
 lint:
 	@command -v golangci-lint >/dev/null || { echo "golangci-lint is missing: run .ci/tools" >&2; exit 1; }
-	go vet -tags e2e ./...
-	golangci-lint run ./...
-	cd deploy/interop && go vet ./... && golangci-lint run ./...
+	@set -e; for module in $(MODULES); do \
+		echo "lint $$module"; cd "$(CURDIR)/$$module"; packages=$$(go list -tags e2e ./...); \
+		if [ -n "$$packages" ]; then go vet -tags e2e ./...; golangci-lint run ./...; fi; \
+	done
 
 generate:
 	@command -v clang-14 >/dev/null || { echo "clang-14 is missing: apt-get install clang-14 llvm-14 libbpf-dev" >&2; exit 1; }
-	go generate ./...
-	go mod tidy
-	go -C deploy/e2e/etcd mod tidy
-	go -C deploy/interop mod tidy
+	set -e; for module in $(MODULES); do go -C $$module generate ./...; go -C $$module mod tidy; done
+	deploy/chart/plain/render.sh
 
 check-generated:
 	@before=$$(git status --porcelain && git diff --binary) && $(MAKE) generate && \
@@ -39,7 +57,7 @@ check-generated:
 
 # One package at a time, as the benchmark's test keeps the CPUs busy.
 e2e: interop
-	SLUICE_TEST_BPF=required go test -tags e2e -count=1 -p=1 -timeout=20m ./deploy/e2e/... ./perf/...
+	SLUICE_TEST_BPF=required go test -tags e2e -count=1 -p=1 -timeout=20m ./deploy/chart/... ./deploy/e2e/... ./perf/...
 
 # With no package named, go test shows the figures that the tests print. Most of
 # their time goes in waiting, so more of them run at once than there may be CPUs.
@@ -51,3 +69,5 @@ perf: build
 
 clean:
 	rm -rf bin
+
+-include deploy/e2e/e2e.mk

@@ -1,0 +1,54 @@
+{{- $controller := dict "root" . "component" "controller" -}}
+{{- $gatewayResources := include "sluice.gatewayResources" . | splitList " " -}}
+{{ include "sluice.account" $controller }}
+---
+{{ include "sluice.clusterRole" $controller }}
+rules:
+  - apiGroups: [""]
+    resources: [namespaces, configmaps, secrets, nodes]
+    verbs: [list, watch]
+  {{- if eq .Values.addresses.mode "Node" }}
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  {{- end }}
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources:
+      {{- toYaml $gatewayResources | nindent 6 }}
+    verbs: [get, list, watch]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources:
+      {{- range without $gatewayResources "referencegrants" }}
+      - {{ . }}/status
+      {{- end }}
+    verbs: [update, patch]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [gateways/finalizers]
+    verbs: [update]
+---
+{{ include "sluice.role" $controller }}
+rules:
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [sluice.dev]
+    resources: [placements]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [sluice.dev]
+    resources: [nodereports]
+    verbs: [list, watch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
