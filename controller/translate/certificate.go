@@ -59,6 +59,7 @@ func (res *resolver) certificate(ref gatewayv1.SecretObjectReference, invalid st
 	if kind != secretKind {
 		return nil, problemf(invalid, "%s is not supported as a certificate, only Secret", kind)
 	}
+	res.secrets.add(name)
 	pair, exists := res.inputs.secrets.Get(res.reader, name)
 	if !exists {
 		return nil, problemf(invalid, "Secret %s does not exist", name)

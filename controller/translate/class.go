@@ -1,6 +1,10 @@
 package translate
 
-import gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+import (
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"sluice.dev/sluice/controller/address"
+)
 
 // class is a GatewayClass that names us.
 type class struct {
@@ -26,7 +30,9 @@ func unsupportedParameters(kind gatewayv1.Kind, name string) problems {
 	return problemf(gatewayv1.GatewayReasonInvalidParameters, "%s %q cannot be used, as Sluice takes no parameters", kind, name)
 }
 
-func (c *class) status() *gatewayv1.GatewayClassStatus {
-	return &gatewayv1.GatewayClassStatus{Conditions: observed(c.generation,
-		condition(gatewayv1.GatewayClassConditionStatusAccepted, c.rejected, "Sluice serves this class"))}
+func (c *class) status(plan address.Plan) *gatewayv1.GatewayClassStatus {
+	return &gatewayv1.GatewayClassStatus{
+		Conditions:        observed(c.generation, condition(gatewayv1.GatewayClassConditionStatusAccepted, c.rejected, "Sluice serves this class")),
+		SupportedFeatures: supportedFeatures(plan),
+	}
 }

@@ -6,6 +6,11 @@ type set[K comparable] map[K]struct{}
 
 func (s set[K]) add(key K) { s[key] = struct{}{} }
 
+func (s set[K]) has(key K) bool {
+	_, found := s[key]
+	return found
+}
+
 // counts holds no zeros.
 type counts[K comparable] map[K]int
 

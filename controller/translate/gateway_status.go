@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"net/netip"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,13 +24,20 @@ func (s *site) status(attached counts[listenerID]) *gatewayv1.GatewayStatus {
 }
 
 // statusAddresses leaves out "every address", which only a node can spell out.
-func (s *site) statusAddresses() (addresses []gatewayv1.GatewayStatusAddress) {
-	for _, ip := range s.ips {
-		if ip.IsValid() && s.accepted {
-			addresses = append(addresses, gatewayv1.GatewayStatusAddress{Type: new(gatewayv1.IPAddressType), Value: ip.String()})
-		}
+func (s *site) statusAddresses() []gatewayv1.GatewayStatusAddress {
+	values := mapped(only(s.ips, netip.Addr.IsValid), netip.Addr.String)
+	if s.verdict != nil {
+		values = s.verdict.addresses
 	}
-	return addresses
+	if !s.accepted || !s.addressed {
+		return nil
+	}
+	return mapped(values, func(value string) gatewayv1.GatewayStatusAddress {
+		if _, err := netip.ParseAddr(value); err != nil {
+			return gatewayv1.GatewayStatusAddress{Type: new(gatewayv1.HostnameAddressType), Value: value}
+		}
+		return gatewayv1.GatewayStatusAddress{Type: new(gatewayv1.IPAddressType), Value: value}
+	})
 }
 
 // gatewayRefusal is nil for as long as one listener is accepted, even one that
@@ -48,8 +56,10 @@ func (s *site) programmed() metav1.Condition {
 	found := s.unusable
 	if !s.accepted {
 		found = problemf(gatewayv1.GatewayReasonInvalid, "the Gateway is not accepted")
+	} else if found == nil {
+		found = orZero(s.verdict).unprogrammed
 	}
-	return condition(gatewayv1.GatewayConditionProgrammed, found, "The Gateway is configured")
+	return condition(gatewayv1.GatewayConditionProgrammed, found, "The Gateway is configured"+s.verdict.note())
 }
 
 func (s *site) resolvedRefs() metav1.Condition {

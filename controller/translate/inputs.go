@@ -10,6 +10,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	gatewayv1beta1 "sigs.k8s.io/gateway-api/apis/v1beta1"
 
+	"sluice.dev/sluice/controller/api"
 	"sluice.dev/sluice/controller/objects"
 	"sluice.dev/sluice/controller/translate/internal/track"
 )
@@ -25,6 +26,7 @@ type inputs struct {
 	grants      track.Index[permission, struct{}]
 	classes     track.Table[string, *class]
 	gateways    track.Table[objectName, *gatewaySpec]
+	placements  track.Table[objectName, *placement] // by Gateway
 	sets        track.Table[objectName, *listenerSetSpec]
 	gatewaySets track.Index[objectName, *listenerSetSpec] // by Gateway
 	routes      track.Table[ID, *routeSpec]
@@ -51,9 +53,11 @@ func (t *Translator) store(change objects.Change) {
 	case *gatewayv1.GatewayClass:
 		t.storeClass(object, present)
 	case *gatewayv1.Gateway:
-		if t.inputs.gateways.Put(name, &gatewaySpec{metaOf(object), &object.Spec}, present) {
+		if t.inputs.gateways.Put(name, &gatewaySpec{metaOf(object), object.UID, &object.Spec}, present) {
 			t.gatewayStage.Schedule(name)
 		}
+	case *api.Placement:
+		t.storePlacement(object, present)
 	case *gatewayv1.ListenerSet:
 		t.storeListenerSet(object, present)
 	case *gatewayv1.BackendTLSPolicy:

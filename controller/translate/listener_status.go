@@ -43,26 +43,28 @@ func (m member) listenerStatuses(attached counts[listenerID]) []gatewayv1.Listen
 	})
 }
 
-func (f footing) listenerConditions(l *listener) []metav1.Condition {
+func (m member) listenerConditions(l *listener) []metav1.Condition {
 	conditions := []metav1.Condition{
-		condition(gatewayv1.ListenerConditionAccepted, f.refusal(l), "The listener is valid"+ignoredNote(l.ignored)),
-		condition(gatewayv1.ListenerConditionProgrammed, f.unserved(l), "The listener is configured"),
+		condition(gatewayv1.ListenerConditionAccepted, m.refusal(l), "The listener is valid"+ignoredNote(l.ignored)),
+		condition(gatewayv1.ListenerConditionProgrammed, m.unserved(l), "The listener is configured"+m.verdict.portNote(l.port)),
 		condition(gatewayv1.ListenerConditionResolvedRefs, l.unresolved, allResolved),
 	}
 	conditions = appendIfAny(conditions, gatewayv1.ListenerConditionConflicted, l.conflicts)
 	return appendIfAny(conditions, gatewayv1.ListenerConditionOverlappingTLSConfig, l.overlaps)
 }
 
-func (f footing) unserved(l *listener) problems {
+func (m member) unserved(l *listener) problems {
 	switch {
 	case l.conflicts != nil:
 		return problemf(l.conflicts[0].reason, "the listener is not accepted")
-	case len(f.refusal(l)) > 0:
+	case len(m.refusal(l)) > 0:
 		return problemf(gatewayv1.ListenerReasonInvalid, "the listener is not accepted")
-	case !f.opens(l):
+	case !m.opens(l):
 		return problemf(gatewayv1.ListenerReasonInvalid, "the Gateway is not programmed")
-	case !f.serves(l):
+	case !m.serves(l):
 		return problemf(gatewayv1.ListenerReasonInvalid, "handshakes are refused until every certificate is valid")
+	case m.awaitsNode(l):
+		return awaitingNode
 	}
 	return nil
 }

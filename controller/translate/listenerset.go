@@ -52,7 +52,7 @@ func translateListenerSets(gateway *resolver, allowed gatewayv1.AllowedListeners
 		}
 		listeners := mapped(spec.listeners, func(entry gatewayv1.ListenerEntry) gatewayv1.Listener { return gatewayv1.Listener(entry) })
 		// The set has ReferenceGrants of its own, and none of the Gateway's.
-		res := &resolver{gateway.Translator, gateway.reader, spec.id}
+		res := &resolver{Translator: gateway.Translator, reader: gateway.reader, from: spec.id, secrets: gateway.secrets}
 		return &owner{id: spec.id, generation: spec.generation, listeners: translateListeners(res, listeners, clients)}
 	})
 }
@@ -87,6 +87,8 @@ func (m member) setStatus(attached counts[listenerID]) *gatewayv1.ListenerSetSta
 	unprogrammed := refused
 	if !m.accepted && m.excluded == nil || refused == nil && !m.addressed {
 		unprogrammed = problemf(reasonParentNotProgrammed, "the Gateway is not programmed")
+	} else if refused == nil && !slices.ContainsFunc(m.listeners, func(l *listener) bool { return m.unserved(l) == nil }) {
+		unprogrammed = awaitingNode
 	}
 	return &gatewayv1.ListenerSetStatus{
 		Conditions: observed(m.generation, m.acceptedCondition(refused, ""),

@@ -40,7 +40,7 @@ func (t *Translator) updatePolicies() {
 		spec, exists := t.inputs.policies.Get(r, name)
 		p := &policy{}
 		if exists {
-			p = translatePolicy(&resolver{t, r, named(kindTLSPolicy, name)}, spec)
+			p = translatePolicy(&resolver{Translator: t, reader: r, from: named(kindTLSPolicy, name)}, spec)
 		}
 		if t.policies.Put(name, p, exists) {
 			t.servicePolicies.Put(name.String(), p, mapped(p.targets, func(target policyTarget) objectName { return target.service }))

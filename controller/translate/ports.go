@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/tls"
 	"maps"
-	"net/netip"
 	"slices"
 
 	"sluice.dev/sluice/dataplane/config"
@@ -14,18 +13,14 @@ import (
 // gatewayPorts is a Gateway's part of the snapshot, beside what it was made of.
 type gatewayPorts struct {
 	plans              map[port]portPlan
-	ips                []netip.Addr
 	backendCertificate *tls.Certificate
 	ports              []*config.Port
 }
 
 type portPlan struct {
+	addresses []config.Address
 	protocol  config.Protocol
 	listeners map[string]*config.Listener // by hostname
-}
-
-func (p port) on(ip netip.Addr) config.Address {
-	return config.Address{IP: ip, Port: p.number, UDP: p.udp}
 }
 
 func (t *Translator) updatePorts() (ports []*config.Port, changed bool) {
@@ -51,7 +46,7 @@ func (t *Translator) updateGatewayPorts(name objectName) (changed bool) {
 		delete(t.ports, name)
 		return had
 	}
-	built := gatewayPorts{plans: t.planPorts(s), ips: s.ips, backendCertificate: s.backendCertificate}
+	built := gatewayPorts{plans: t.planPorts(s), backendCertificate: s.backendCertificate}
 	if built.same(previous) {
 		return false
 	}
@@ -63,9 +58,10 @@ func (t *Translator) updateGatewayPorts(name objectName) (changed bool) {
 func (g *gatewayPorts) build(gateway objectName) {
 	for p, plan := range g.plans {
 		listeners := matcher.NewHosts(plan.listeners)
-		for _, ip := range g.ips {
+		for _, address := range plan.addresses {
 			g.ports = append(g.ports, &config.Port{
-				Address: p.on(ip), Gateway: gateway.String(), Protocol: plan.protocol, Listeners: listeners, BackendCertificate: g.backendCertificate,
+				Address: address, Number: p.number, Gateway: gateway.String(),
+				Protocol: plan.protocol, Listeners: listeners, BackendCertificate: g.backendCertificate,
 			})
 		}
 	}
@@ -73,9 +69,10 @@ func (g *gatewayPorts) build(gateway objectName) {
 
 func (g *gatewayPorts) same(other gatewayPorts) bool {
 	samePlan := func(a, b portPlan) bool {
-		return a.protocol == b.protocol && maps.EqualFunc(a.listeners, b.listeners, func(a, b *config.Listener) bool { return *a == *b })
+		return a.protocol == b.protocol && slices.Equal(a.addresses, b.addresses) &&
+			maps.EqualFunc(a.listeners, b.listeners, func(a, b *config.Listener) bool { return *a == *b })
 	}
-	return g.backendCertificate == other.backendCertificate && slices.Equal(g.ips, other.ips) && maps.EqualFunc(g.plans, other.plans, samePlan)
+	return g.backendCertificate == other.backendCertificate && maps.EqualFunc(g.plans, other.plans, samePlan)
 }
 
 // planPorts puts listeners that are not served on the open ports too, or their
@@ -84,7 +81,7 @@ func (t *Translator) planPorts(s *site) map[port]portPlan {
 	plans := map[port]portPlan{}
 	for _, l := range listenersOf(s.owners) {
 		if _, planned := plans[l.port]; !planned && s.opens(l) {
-			plans[l.port] = portPlan{l.wire(), map[string]*config.Listener{}}
+			plans[l.port] = portPlan{s.addressesOn(t.options.NodeName, l.port), l.wire(), map[string]*config.Listener{}}
 		}
 	}
 	for id, l := range listenersOf(s.owners) {

@@ -14,6 +14,8 @@ type resolver struct {
 	*Translator
 	reader *track.Reader
 	from   ID
+	// secrets collects those that a Gateway and its ListenerSets may use.
+	secrets set[objectName]
 }
 
 var (

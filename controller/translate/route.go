@@ -92,7 +92,7 @@ func (t *Translator) updateRoute(id ID, r *track.Reader) (exists bool) {
 	var next *route
 	spec, exists := t.inputs.routes.Get(r, id)
 	if exists {
-		next = translateRoute(&routeResolver{resolver: resolver{t, r, id}, route: spec})
+		next = translateRoute(&routeResolver{resolver: resolver{Translator: t, reader: r, from: id}, route: spec})
 	}
 	previous := t.routes[id]
 	if previous == nil && next == nil {

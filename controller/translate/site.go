@@ -22,6 +22,7 @@ type footing struct {
 	gatewayName         objectName
 	accepted, addressed bool
 	lostPorts           map[port]problems
+	verdict             *verdict // only on the copy that a cluster's status is made from
 }
 
 // member is an owner of listeners on its Gateway's footing.
@@ -52,7 +53,7 @@ func sharePorts(gateways map[objectName]*gateway) map[objectName]*site {
 	sites := map[objectName]*site{}
 	bySeniority := slices.SortedFunc(maps.Values(gateways), func(a, b *gateway) int { return a.compare(b.seniority) })
 	for _, g := range bySeniority {
-		s := &site{gateway: g, footing: footing{gatewayName: g.name, accepted: len(g.rejected) == 0, addressed: len(g.ips) > 0}}
+		s := &site{gateway: g, footing: footing{gatewayName: g.name, accepted: len(g.rejected) == 0, addressed: len(g.wanted) > 0}}
 		s.claimPorts(g.owners[:1], taken)
 		s.accepted = s.accepted && slices.ContainsFunc(g.owners[0].listeners, func(l *listener) bool { return len(s.refusal(l)) == 0 })
 		sites[g.name] = s
@@ -74,14 +75,15 @@ func (s *site) claimPorts(owners []*owner, taken map[config.Address]*gateway) {
 // claim takes a port on all of the Gateway's addresses or on none, since a
 // listener must answer on each of them.
 func (s *site) claim(p port, taken map[config.Address]*gateway) {
-	for _, ip := range s.ips {
-		if holder := taken[p.on(ip)]; holder != nil && holder != s.gateway {
-			s.lose(p, problemf(gatewayv1.ListenerReasonPortUnavailable, "%s is taken by Gateway %s", p.on(ip), holder.name))
+	addresses := s.addressesOf(p)
+	for _, address := range addresses {
+		if holder := taken[address]; holder != nil && holder != s.gateway {
+			s.lose(p, problemf(gatewayv1.ListenerReasonPortUnavailable, "%s is taken by Gateway %s", address, holder.name))
 			return
 		}
 	}
-	for _, ip := range s.ips {
-		taken[p.on(ip)] = s.gateway
+	for _, address := range addresses {
+		taken[address] = s.gateway
 	}
 }
 

@@ -25,10 +25,11 @@ func (t *Translator) Statuses() []Status { return collect(t.ids(), t.StatusOf) }
 func (t *Translator) StatusOf(id ID) (Status, bool) {
 	status := Status{ID: id}
 	if c := t.classes[id.Name]; c != nil && id.Kind == kindGatewayClass {
-		status.Class = c.status()
-	} else if s := t.sites[id.name()]; s != nil && id.Kind == kindGateway {
-		status.Gateway = s.status(t.attachedRoutes)
+		status.Class = c.status(t.options.Plan)
+	} else if t.sites[id.name()] != nil && id.Kind == kindGateway {
+		status.Gateway = t.observed(id.name()).status(t.attachedRoutes)
 	} else if m, ours := t.members.Peek(id); ours {
+		m.footing = t.observed(m.gatewayName).footing
 		status.ListenerSet = m.setStatus(t.attachedRoutes)
 	} else if rt := t.routes[id]; rt != nil {
 		status.Route = rt.status()

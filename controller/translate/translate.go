@@ -16,6 +16,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"sluice.dev/sluice/controller/address"
 	"sluice.dev/sluice/controller/objects"
 	"sluice.dev/sluice/controller/translate/internal/track"
 	"sluice.dev/sluice/dataplane/config"
@@ -29,6 +30,8 @@ type Options struct {
 	// AnyClass is for files, which no other controller shares: every Gateway
 	// is ours, and neither a GatewayClass nor a Namespace needs to exist.
 	AnyClass bool
+	// Plan is how a cluster's Gateways get addresses. It is zero for files.
+	Plan address.Plan
 	// NodeName and Zone place this node among endpoints. They may be empty.
 	NodeName, Zone string
 	// Backends stand for Services, on every TCP and UDP port and whether or
@@ -62,6 +65,9 @@ func named(kind string, name objectName) ID { return ID{kind, name.Namespace, na
 
 func (id ID) name() objectName { return objectName{Namespace: id.Namespace, Name: id.Name} }
 
+// Gateway gives the object's name, if it is a Gateway.
+func (id ID) Gateway() (types.NamespacedName, bool) { return id.name(), id.Kind == kindGateway }
+
 func (id ID) compare(other ID) int {
 	if id.Kind != other.Kind {
 		return cmp.Or(slices.Index(kindOrder, id.Kind)-slices.Index(kindOrder, other.Kind), cmp.Compare(id.Kind, other.Kind))
@@ -88,6 +94,8 @@ type Translator struct {
 	parents  track.Table[ID, parent] // the same, with only what routes depend on
 	routes   map[ID]*route
 	contests map[listenerID]*contest
+
+	observations map[objectName]*observation
 
 	policies        track.Table[objectName, *policy]
 	servicePolicies track.Index[objectName, *policy]
@@ -119,6 +127,7 @@ func New(options Options) *Translator {
 		sites:           map[objectName]*site{},
 		routes:          map[ID]*route{},
 		contests:        map[listenerID]*contest{},
+		observations:    map[objectName]*observation{},
 		attachedRoutes:  counts[listenerID]{},
 		serviceUsers:    counts[servicePort]{},
 		serviceGateways: counts[serviceGateway]{},
