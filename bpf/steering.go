@@ -12,41 +12,43 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Steering sends new TCP connections for chosen addresses and ports to the
-// engine's sockets, ahead of any socket that is bound there. It lasts until
-// Close or the end of the process. Its methods, but for Close, are safe for
-// concurrent use.
+// Steering sends new TCP connections and UDP datagrams for chosen addresses and
+// ports to the engine's sockets, ahead of any socket that is bound there. It lasts
+// until Close or the end of the process. Its methods, but for Promote and Close,
+// are safe for concurrent use.
 type Steering struct {
-	objects steeringObjects
-	held    closers
+	objects  steeringObjects
+	attached link.Link
 }
 
 // OpenSteering attaches steering to the caller's network namespace. Without
 // privileges, the error wraps [os.ErrPermission].
 func OpenSteering() (*Steering, error) {
 	s := &Steering{}
-	if err := s.attach(); err != nil {
-		return nil, errors.Join(fmt.Errorf("attach steering: %w", explain(err)), s.Close())
+	if err := loadSteeringObjects(&s.objects, nil); err != nil {
+		return nil, fmt.Errorf("load steering: %w", explain(err))
+	}
+	if err := s.Promote(); err != nil {
+		return nil, errors.Join(err, s.objects.Close())
 	}
 	return s, nil
 }
 
-func (s *Steering) attach() error {
-	if err := loadSteeringObjects(&s.objects, nil); err != nil {
-		return err
-	}
-	s.held = append(s.held, &s.objects)
-
+// Promote makes this steering win over all that is attached so far, with no gap.
+func (s *Steering) Promote() error {
 	namespace, err := os.Open("/proc/thread-self/ns/net")
 	if err != nil {
-		return err
+		return fmt.Errorf("attach steering: %w", err)
 	}
 	defer namespace.Close()
 	attached, err := link.AttachNetNs(int(namespace.Fd()), s.objects.Steer)
 	if err != nil {
-		return err
+		return fmt.Errorf("attach steering: %w", explain(err))
 	}
-	s.held = append(s.held, attached)
+	earlier := s.attached
+	if s.attached = attached; earlier != nil {
+		return earlier.Close()
+	}
 	return nil
 }
 
@@ -90,19 +92,15 @@ func checkListener(fd, domain int) error {
 	return nil
 }
 
-// Add steers an address and port. 0.0.0.0 and :: stand for every address of
+// Add steers TCP for an address and port. 0.0.0.0 and :: stand for every address of
 // their family, and the zero Addr for both. Adding twice changes nothing.
 func (s *Steering) Add(ip netip.Addr, port uint16) error {
 	if port == 0 {
 		return errors.New("port 0 cannot be steered")
 	}
 	for _, address := range expand(ip) {
-		err := s.objects.Destinations.Put(destination(address, port), uint8(1))
-		if errors.Is(err, unix.E2BIG) {
-			err = fmt.Errorf("the limit of %d addresses and ports is reached", s.objects.Destinations.MaxEntries())
-		}
-		if err != nil {
-			return fmt.Errorf("steer %s: %w", netip.AddrPortFrom(address, port), err)
+		if err := steer(s.objects.Destinations, address, port, uint8(1)); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -112,10 +110,38 @@ func (s *Steering) Add(ip netip.Addr, port uint16) error {
 // connections carry on.
 func (s *Steering) Remove(ip netip.Addr, port uint16) error {
 	for _, address := range expand(ip) {
-		err := s.objects.Destinations.Delete(destination(address, port))
-		if err != nil && !errors.Is(err, ebpf.ErrKeyNotExist) {
-			return fmt.Errorf("stop steering %s: %w", netip.AddrPortFrom(address, port), err)
+		if err := stopSteering(s.objects.Destinations, address, port); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+// AddUDP steers the datagrams for one address and port to a bound UDP socket, in
+// place of any earlier one, for as long as any process has that socket open.
+func (s *Steering) AddUDP(ip netip.Addr, port uint16, fd int) error {
+	return steer(s.objects.Receivers, ip, port, uint64(fd))
+}
+
+// RemoveUDP undoes an AddUDP, if there was one.
+func (s *Steering) RemoveUDP(ip netip.Addr, port uint16) error {
+	return stopSteering(s.objects.Receivers, ip, port)
+}
+
+func steer(table *ebpf.Map, ip netip.Addr, port uint16, value any) error {
+	err := table.Put(destination(ip, port), value)
+	if errors.Is(err, unix.E2BIG) {
+		err = fmt.Errorf("the limit of %d addresses and ports is reached", table.MaxEntries())
+	}
+	if err != nil {
+		return fmt.Errorf("steer %s: %w", netip.AddrPortFrom(ip, port), err)
+	}
+	return nil
+}
+
+func stopSteering(table *ebpf.Map, ip netip.Addr, port uint16) error {
+	if err := table.Delete(destination(ip, port)); err != nil && !errors.Is(err, ebpf.ErrKeyNotExist) {
+		return fmt.Errorf("stop steering %s: %w", netip.AddrPortFrom(ip, port), err)
 	}
 	return nil
 }
@@ -136,7 +162,7 @@ func destination(ip netip.Addr, port uint16) steeringDestination {
 	return key
 }
 
-// Steered returns how often the program has chosen one of the engine's
+// Steered returns how often the program has chosen one of the engine's TCP
 // sockets: once for each connection, and again if its SYN is repeated.
 func (s *Steering) Steered() (uint64, error) {
 	var perCPU []uint64
@@ -152,5 +178,5 @@ func (s *Steering) Steered() (uint64, error) {
 
 // Close detaches the program. Established connections carry on.
 func (s *Steering) Close() error {
-	return s.held.close()
+	return closers{&s.objects, s.attached}.close()
 }

@@ -35,6 +35,7 @@ const (
 const (
 	steeringMapDestinations = "destinations"
 	steeringMapListeners    = "listeners"
+	steeringMapReceivers    = "receivers"
 	steeringMapSteered      = "steered"
 	steeringProgSteer       = "steer"
 	steeringVarSharedFamily = "shared_family"
@@ -91,6 +92,7 @@ type steeringProgramSpecs struct {
 type steeringMapSpecs struct {
 	Destinations *ebpf.MapSpec `ebpf:"destinations"`
 	Listeners    *ebpf.MapSpec `ebpf:"listeners"`
+	Receivers    *ebpf.MapSpec `ebpf:"receivers"`
 	Steered      *ebpf.MapSpec `ebpf:"steered"`
 }
 
@@ -123,6 +125,7 @@ func (o *steeringObjects) Close() error {
 type steeringMaps struct {
 	Destinations *ebpf.Map `ebpf:"destinations"`
 	Listeners    *ebpf.Map `ebpf:"listeners"`
+	Receivers    *ebpf.Map `ebpf:"receivers"`
 	Steered      *ebpf.Map `ebpf:"steered"`
 }
 
@@ -130,6 +133,7 @@ func (m *steeringMaps) Close() error {
 	return _SteeringClose(
 		m.Destinations,
 		m.Listeners,
+		m.Receivers,
 		m.Steered,
 	)
 }

@@ -158,8 +158,37 @@ func TestNewestSteeringWins(t *testing.T) {
 		check(t, newer.Add(everyAddress, 80))
 		check(t, older.Add(everyAddress, 80))
 		newer.expectSteered("127.0.0.1:80")
+		check(t, older.Promote())
+		older.expectSteered("127.0.0.1:80")
+		check(t, newer.Promote())
+		newer.expectSteered("127.0.0.1:80")
 		check(t, newer.Close())
 		older.expectSteered("127.0.0.1:80")
+	})
+}
+
+func TestSteeringDatagrams(t *testing.T) {
+	withSteering(t, func(s *steeringRig) {
+		for _, ip := range []netip.Addr{netip.MustParseAddr("127.0.0.2"), netip.IPv6Loopback()} {
+			bind := func(port uint16) *net.UDPConn {
+				conn, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(netip.AddrPortFrom(ip, port)))
+				check(t, err)
+				t.Cleanup(func() { conn.Close() })
+				return conn
+			}
+			bound, chosen := bind(53), bind(54)
+			expectAt := func(receiver *net.UDPConn) {
+				_, err := bound.WriteTo(noise(10), bound.LocalAddr())
+				check(t, err)
+				expect(t, receiver, noise(10))
+			}
+			check(t, s.AddUDP(ip, 53, descriptor(t, chosen)))
+			s.expectCount(0, func() { expectAt(chosen) })
+			s.expectRefused(bound.LocalAddr().String())
+			check(t, s.RemoveUDP(ip, 53))
+			check(t, s.RemoveUDP(ip, 53))
+			expectAt(bound)
+		}
 	})
 }
 
@@ -177,7 +206,7 @@ func TestSteeringNamesBadInput(t *testing.T) {
 			"not plain TCP":          s.SetSocket(descriptor(t, listenWith(t, true, "tcp", "127.0.0.1:0")), false),
 			"bad file descriptor":    s.SetSocket(-1, false),
 			"port 0":                 s.Add(everyAddress, 0),
-			"limit of 16384":         overflow,
+			"limit of 65536":         overflow,
 		} {
 			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got error %v, want one with %q", err, want)

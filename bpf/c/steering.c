@@ -1,4 +1,4 @@
-/* Hands each new TCP connection for a listed address and port to the engine. */
+/* Hands new TCP connections and UDP datagrams for listed addresses and ports to the engine. */
 
 #include "common.h"
 
@@ -14,7 +14,7 @@ struct destination {
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__uint(max_entries, 16384);
+	__uint(max_entries, 65536);
 	__type(key, struct destination);
 	__type(value, __u8);
 } destinations SEC(".maps");
@@ -27,6 +27,14 @@ struct {
 	__type(value, __u64);
 } listeners SEC(".maps");
 
+/* Replies leave from the port that a UDP socket is bound to, so each destination has its own. */
+struct {
+	__uint(type, BPF_MAP_TYPE_SOCKHASH);
+	__uint(max_entries, 16384);
+	__type(key, struct destination);
+	__type(value, __u64);
+} receivers SEC(".maps");
+
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, 1);
@@ -34,15 +42,14 @@ struct {
 	__type(value, __u64);
 } steered SEC(".maps");
 
-static __always_inline bool is_listed(struct bpf_sk_lookup *ctx, bool ipv4)
+static __always_inline struct bpf_sock *find_listener(struct destination *destination, bool ipv4)
 {
-	struct destination destination = {read_ip(ipv4, &ctx->local_ip4, ctx->local_ip6), ctx->local_port};
-
-	if (bpf_map_lookup_elem(&destinations, &destination))
-		return true;
-
-	destination.ip = ipv4 ? mapped_ip(0) : (struct ip){};
-	return bpf_map_lookup_elem(&destinations, &destination);
+	if (!bpf_map_lookup_elem(&destinations, destination)) {
+		destination->ip = ipv4 ? mapped_ip(0) : (struct ip){};
+		if (!bpf_map_lookup_elem(&destinations, destination))
+			return NULL;
+	}
+	return element(&listeners, ipv4 ? FAMILY_IPV4 : FAMILY_IPV6);
 }
 
 static __always_inline void count_assignment(void)
@@ -56,22 +63,19 @@ static __always_inline void count_assignment(void)
 SEC("sk_lookup")
 int steer(struct bpf_sk_lookup *ctx)
 {
-	bool ipv4 = ctx->family == AF_INET;
+	bool ipv4 = ctx->family == AF_INET, tcp = ctx->protocol == IPPROTO_TCP;
+	struct destination destination = {read_ip(ipv4, &ctx->local_ip4, ctx->local_ip6), ctx->local_port};
+	struct bpf_sock *socket = tcp ? find_listener(&destination, ipv4) : bpf_map_lookup_elem(&receivers, &destination);
 
-	/* Not ours: the kernel goes on to look for a bound socket. */
-	if (ctx->protocol != IPPROTO_TCP || !is_listed(ctx, ipv4))
-		return SK_PASS;
-
-	/* The engine is starting or has stopped accepting. A drop would also
-	 * refuse what another Sluice process, or a bound socket, can serve. */
-	struct bpf_sock *listener = element(&listeners, ipv4 ? FAMILY_IPV4 : FAMILY_IPV6);
-	if (!listener)
+	/* Not ours, or the engine has stopped accepting. A drop would also refuse
+	 * what another Sluice process, or a bound socket, can serve. */
+	if (!socket)
 		return SK_PASS;
 
 	/* Programs run in the order they were attached, so the newest process
 	 * wins. A failure leaves the earlier choice standing. */
-	if (bpf_sk_assign(ctx, listener, BPF_SK_LOOKUP_F_REPLACE) == 0)
+	if (bpf_sk_assign(ctx, socket, BPF_SK_LOOKUP_F_REPLACE) == 0 && tcp)
 		count_assignment();
-	bpf_sk_release(listener);
+	bpf_sk_release(socket);
 	return SK_PASS;
 }
