@@ -12,14 +12,22 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 )
 
-// push uses the credentials of docker login, credential helpers included. It
-// never guesses a registry.
+// push uses the credentials of docker login, credential helpers included.
 func push(index v1.ImageIndex, imageName string) error {
-	tag, err := name.NewTag(imageName, name.StrictValidation)
+	tag, err := parseDestination(imageName)
 	if err != nil {
-		return fmt.Errorf("%q is not REGISTRY/NAME:TAG, such as registry.example.com/sluice:1: %w", imageName, err)
+		return err
 	}
 	return remote.WriteIndex(tag, index, remote.WithAuthFromKeychain(authn.DefaultKeychain))
+}
+
+// parseDestination never guesses a registry or a tag.
+func parseDestination(imageName string) (name.Tag, error) {
+	tag, err := name.NewTag(imageName, name.StrictValidation)
+	if err != nil {
+		return tag, fmt.Errorf("%q is not REGISTRY/NAME:TAG, such as registry.example.com/sluice:1: %w", imageName, err)
+	}
+	return tag, nil
 }
 
 func save(index v1.ImageIndex, imageName, path string) error {
