@@ -453,7 +453,7 @@ rules:
     verbs: [list, watch]
   - apiGroups: [sluice.dev]
     resources: [nodereports]
-    verbs: [create, patch]
+    verbs: [get, create, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -27,7 +27,7 @@ rules:
     verbs: [list, watch]
   - apiGroups: [sluice.dev]
     resources: [nodereports]
-    verbs: [create, patch]
+    verbs: [get, create, update]
   {{- if eq .Values.addresses.mode "Pool" }}
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
