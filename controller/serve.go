@@ -12,17 +12,25 @@ import (
 
 // Serve runs source until ctx ends, and returns its error. It calls apply after
 // the first batch of objects, and then whenever the snapshot changes, one call
-// at a time. It logs each object that goes wrong, and each that recovers.
+// at a time.
 func Serve(ctx context.Context, source objects.Source, options translate.Options, apply func(*config.Snapshot), log *slog.Logger) error {
-	translator := translate.New(options)
-	faults := faultLog{log: log, causes: map[translate.ID]string{}}
 	var applied *config.Snapshot
-	return source.Run(ctx, func(changes []objects.Change) {
-		touched := translator.Apply(changes)
+	return Follow(ctx, source, options, func(translator *translate.Translator, _ []translate.ID) {
 		if snapshot := translator.Snapshot(); snapshot != applied {
 			applied = snapshot
 			apply(snapshot)
 		}
+	}, log)
+}
+
+// Follow translates each of source's batches, and calls update with the objects that
+// it touched. It logs each object that goes wrong, and each that recovers.
+func Follow(ctx context.Context, source objects.Source, options translate.Options, update func(*translate.Translator, []translate.ID), log *slog.Logger) error {
+	translator := translate.New(options)
+	faults := faultLog{log: log, causes: map[translate.ID]string{}}
+	return source.Run(ctx, func(changes []objects.Change) {
+		touched := translator.Apply(changes)
+		update(translator, touched)
 		for _, id := range touched {
 			if report, ok := translator.ReportOf(id); ok {
 				faults.update(id, report)

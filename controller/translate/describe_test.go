@@ -148,6 +148,9 @@ func describeSnapshot(t failer, snapshot *config.Snapshot, requests []string) st
 func describePort(port *config.Port) string {
 	protocols := map[config.Protocol]string{config.TLS: " TLS", config.TCP: " TCP", config.UDP: " UDP"}
 	text := fmt.Sprintf("port %s %s%s", port.Address, port.Gateway, protocols[port.Protocol])
+	if port.Number != port.Address.Port {
+		text += fmt.Sprintf(" for port %d", port.Number)
+	}
 	if port.BackendCertificate != nil {
 		text += " shows " + port.BackendCertificate.Leaf.Subject.CommonName
 	}

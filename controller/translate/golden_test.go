@@ -59,7 +59,8 @@ func (s scenario) admitted(t *testing.T) []objects.Object {
 }
 
 // Manifests named "unvalidated-*" hold what an API server would refuse. The
-// others must give the same with and without the API server's defaults.
+// others must give the same with and without the API server's defaults, but for
+// "cluster-*", which have Placements.
 func TestGolden(t *testing.T) {
 	paths, err := filepath.Glob("testdata/*.yaml")
 	if err != nil || len(paths) == 0 {
@@ -71,7 +72,7 @@ func TestGolden(t *testing.T) {
 			all := decode(t, s.manifests)
 			want := golden(t, strings.TrimSuffix(path, ".yaml")+".golden", s.outcome(t, translated(s.options, all)))
 			sameText(t, "in reverse, one by one", s.outcome(t, oneByOneInReverse(s.options, all)), want)
-			if !strings.HasPrefix(filepath.Base(path), "unvalidated-") {
+			if kind, _, _ := strings.Cut(filepath.Base(path), "-"); kind != "unvalidated" && kind != "cluster" {
 				sameText(t, "with defaults", s.outcome(t, translated(s.options, s.admitted(t))), want)
 			}
 		})
@@ -117,6 +118,9 @@ func TestStatusesInFull(t *testing.T) {
 	var ours []Status
 	for _, status := range translated(s.options, decode(t, s.manifests)).Statuses() {
 		if status.Name == "ours" {
+			if status.Class != nil {
+				status.Class.SupportedFeatures = nil // TestSupportedFeatures has those
+			}
 			ours = append(ours, status)
 		}
 	}

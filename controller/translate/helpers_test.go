@@ -9,6 +9,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	"sigs.k8s.io/yaml"
 
+	"sluice.dev/sluice/controller/api"
 	"sluice.dev/sluice/controller/objects"
 )
 
@@ -18,7 +19,7 @@ var emptyObjects = map[string]objects.Object{
 	"HTTPRoute": &gatewayv1.HTTPRoute{}, "ReferenceGrant": &gatewayv1.ReferenceGrant{},
 	"Secret": &corev1.Secret{}, "ConfigMap": &corev1.ConfigMap{}, "ListenerSet": &gatewayv1.ListenerSet{},
 	"GRPCRoute": &gatewayv1.GRPCRoute{}, "TLSRoute": &gatewayv1.TLSRoute{}, "TCPRoute": &gatewayv1.TCPRoute{},
-	"UDPRoute": &gatewayv1.UDPRoute{}, "BackendTLSPolicy": &gatewayv1.BackendTLSPolicy{},
+	"UDPRoute": &gatewayv1.UDPRoute{}, "BackendTLSPolicy": &gatewayv1.BackendTLSPolicy{}, "Placement": &api.Placement{},
 }
 
 type failer interface {
@@ -40,6 +41,9 @@ func decode(t failer, manifests string) (all []objects.Object) {
 		}
 		if object.GetNamespace() == "" && header.Kind != "Namespace" && header.Kind != "GatewayClass" {
 			object.SetNamespace("default")
+		}
+		if p, ok := object.(*api.Placement); ok && p.Name == "" {
+			p.Name = api.LocalName(p.Spec.Gateway.Key())
 		}
 		all = append(all, object)
 	}
