@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,7 +17,10 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-const gatewayV1 = "gateway.networking.k8s.io/v1"
+const (
+	gatewayV1 = "gateway.networking.k8s.io/v1"
+	sluiceV1  = "sluice.dev/v1alpha1"
+)
 
 // A fakeAPIServer speaks just enough for informers: discovery, and one
 // streamed list per kind. The end-to-end tests use the real one.
@@ -33,10 +37,10 @@ type fakeAPIServer struct {
 
 func newFakeAPIServer(t *testing.T) *fakeAPIServer {
 	s := &fakeAPIServer{t: t, served: map[string][]string{}, streams: map[string]chan []byte{}}
-	for _, kind := range kinds {
+	for _, kind := range slices.Concat(kindsFor(Options{}), kindsFor(Options{Role: Controller})) {
 		s.streams[kind.Kind] = make(chan []byte, 1000)
 	}
-	s.serve("v1", "Namespace", "Service", "ConfigMap")
+	s.serve("v1", "Namespace", "Service", "ConfigMap", "Secret", "Pod", "Node")
 	s.serve("discovery.k8s.io/v1", "EndpointSlice")
 	s.Server = httptest.NewServer(s)
 	t.Cleanup(s.Close)
@@ -51,6 +55,7 @@ func (s *fakeAPIServer) serve(apiVersion string, kinds ...string) {
 
 func (s *fakeAPIServer) installCRDs() {
 	s.serve(gatewayV1, "GatewayClass", "Gateway", "HTTPRoute", "ReferenceGrant")
+	s.serve(sluiceV1, "Placement", "NodeReport")
 }
 
 func (s *fakeAPIServer) kubeconfig() string {
@@ -128,6 +133,7 @@ func (s *fakeAPIServer) paths() map[string]any {
 		for _, kind := range kinds {
 			resources.APIResources = append(resources.APIResources, metav1.APIResource{Name: strings.ToLower(kind), Kind: kind})
 			paths[prefix+"/"+strings.ToLower(kind)] = s.streams[kind]
+			paths[prefix+"/namespaces/sluice-system/"+strings.ToLower(kind)] = s.streams[kind]
 		}
 		paths[prefix] = resources
 	}

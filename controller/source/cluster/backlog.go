@@ -5,13 +5,11 @@ import (
 	"reflect"
 	"sync"
 
-	toolscache "k8s.io/client-go/tools/cache"
-
 	"sluice.dev/sluice/controller/objects"
 )
 
-// A backlog holds the latest undelivered change to each object. It is the
-// event handler of every informer, so a busy consumer never blocks a watch.
+// A backlog holds the latest undelivered change to each object. Every mirror
+// adds to it, so a busy consumer never blocks a watch.
 type backlog struct {
 	wake chan struct{}
 
@@ -31,23 +29,6 @@ type entry struct {
 
 func newBacklog() *backlog {
 	return &backlog{wake: make(chan struct{}, 1), entries: map[objectKey]entry{}}
-}
-
-func (b *backlog) OnAdd(object any, _ bool) {
-	b.put(entry{Change: objects.Change{Object: object.(objects.Object)}, unseen: true})
-}
-
-func (b *backlog) OnUpdate(before, after any) {
-	if object := after.(objects.Object); !sameContent(before.(objects.Object), object) {
-		b.put(entry{Change: objects.Change{Object: object}})
-	}
-}
-
-func (b *backlog) OnDelete(object any) {
-	if missed, ok := object.(toolscache.DeletedFinalStateUnknown); ok {
-		object = missed.Obj
-	}
-	b.put(entry{Change: objects.Change{Object: object.(objects.Object), Deleted: true}})
 }
 
 func (b *backlog) put(latest entry) {

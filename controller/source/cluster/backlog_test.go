@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	toolscache "k8s.io/client-go/tools/cache"
 
 	"sluice.dev/sluice/controller/objects"
 )
@@ -34,39 +33,45 @@ func service(port int32) *corev1.Service {
 	}
 }
 
+func serviceMirror() (*mirror, *backlog) {
+	b := newBacklog()
+	return newMirror(newKind("", &corev1.ServiceList{}, trimService), b), b
+}
+
 func TestBacklogKeepsTheLatestChange(t *testing.T) {
-	b, latest := newBacklog(), service(3)
-	b.OnAdd(service(1), true)
-	b.OnUpdate(service(1), service(2))
-	b.OnUpdate(service(2), latest)
-	if batch := b.take(); len(batch) != 1 || batch[0] != (objects.Change{Object: latest}) {
+	m, b := serviceMirror()
+	m.put(service(1))
+	m.put(service(2))
+	m.put(service(3))
+	if batch := b.take(); len(batch) != 1 || !reflect.DeepEqual(batch[0], objects.Change{Object: service(3)}) {
 		t.Errorf("got %v", batch)
 	}
 	expectBatch(t, b.take())
 }
 
 func TestBacklogForgetsAnObjectThatCameAndWent(t *testing.T) {
-	b := newBacklog()
-	b.OnAdd(service(1), false)
-	b.OnUpdate(service(1), service(2))
-	b.OnDelete(service(2))
+	m, b := serviceMirror()
+	m.put(service(1))
+	m.put(service(2))
+	_ = m.Delete(service(2))
 	expectBatch(t, b.take())
 }
 
 func TestBacklogKeepsTheDeletionOfADeliveredObject(t *testing.T) {
-	b := newBacklog()
-	b.OnAdd(service(1), true)
+	m, b := serviceMirror()
+	m.put(service(1))
 	b.take()
-	b.OnDelete(service(1))
-	b.OnAdd(service(2), false)
-	b.OnDelete(toolscache.DeletedFinalStateUnknown{Key: "a", Obj: service(2)})
+	_ = m.Delete(service(1))
+	m.put(service(2))
+	_ = m.Replace(nil, "")
 	expectBatch(t, b.take(), "-Service a")
 }
 
 func TestBacklogTellsNamespacesApart(t *testing.T) {
-	b, elsewhere := newBacklog(), service(1)
+	m, b := serviceMirror()
+	elsewhere := service(1)
 	elsewhere.Namespace = "other"
-	b.OnAdd(service(1), true)
-	b.OnAdd(elsewhere, true)
+	m.put(service(1))
+	m.put(elsewhere)
 	expectBatch(t, b.take(), "+Service a", "+Service a")
 }

@@ -119,7 +119,7 @@ func TestOnlyChangesThatMatterAreDelivered(t *testing.T) {
 }
 
 func TestEveryServedVersionArrivesAsV1(t *testing.T) {
-	for _, k := range kinds {
+	for _, k := range kindsFor(Options{}) {
 		for _, version := range k.versions[1:] {
 			server, apiVersion := newFakeAPIServer(t), k.Group+"/"+version
 			server.installCRDs()
@@ -159,7 +159,7 @@ func TestZone(t *testing.T) {
 	server.installCRDs()
 	for node, want := range map[string]string{"zoned": "east", "forbidden": "", "failing": "", "absent": "", "a/b": ""} {
 		var log strings.Builder
-		source := &Source{config: &rest.Config{Host: server.URL}, log: slog.New(slog.NewTextHandler(&log, nil))}
+		source := &Source{config: &rest.Config{Host: server.URL}, http: server.Client(), log: slog.New(slog.NewTextHandler(&log, nil))}
 		if got := source.Zone(t.Context(), node); got != want || strings.Contains(log.String(), "WARN") != (want == "") {
 			t.Errorf("node %s is in zone %q, want %q; log: %s", node, got, want, &log)
 		}

@@ -4,30 +4,33 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/restmapper"
 	"sigs.k8s.io/gateway-api/pkg/consts"
+
+	"sluice.dev/sluice/controller/api"
 )
 
-const installCRDs = "kubectl apply --server-side -f https://github.com/kubernetes-sigs/gateway-api/releases/download/" +
-	consts.BundleVersion + "/standard-install.yaml"
+const (
+	installGatewayCRDs = "kubectl apply --server-side -f https://github.com/kubernetes-sigs/gateway-api/releases/download/" +
+		consts.BundleVersion + "/standard-install.yaml"
+	installOurCRDs = "install or upgrade Sluice's Helm chart, or apply its deploy/install.yaml"
 
-// backoff doubles a wait up to about longest, and at most half as much again.
-func backoff(longest time.Duration) wait.DelayFunc {
-	return wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: longest}.DelayFunc()
-}
+	retryPause       = 2 * time.Second  // while something that we need fails
+	lookAgainPause   = 20 * time.Second // while a kind has no CRD
+	discoveryTimeout = 30 * time.Second
+)
 
-// servedAPI ties each kind's Go type to the version that the cluster serves.
-type servedAPI struct {
-	mapper         meta.RESTMapper
-	scheme         *runtime.Scheme
-	served, absent []kind
+// backoff doubles a wait up to longest. Jitter adds up to as much again, so
+// that a cluster's nodes do not all return at once.
+func backoff(longest time.Duration) *wait.Backoff {
+	return &wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 1, Steps: math.MaxInt, Cap: longest}
 }
 
 type missingKindsError []kind
@@ -35,66 +38,63 @@ type missingKindsError []kind
 func (e missingKindsError) Error() string { return "the cluster does not serve " + describe(e) }
 
 // awaitAPI returns once the cluster serves every kind that is not optional, or ctx ends.
-func (s *Source) awaitAPI(ctx context.Context) (api servedAPI, err error) {
+func (s *Source) awaitAPI(ctx context.Context) (served meta.RESTMapper, err error) {
 	var reported string
-	err = backoff(5*time.Second).Until(ctx, true, true, func(context.Context) (bool, error) {
+	err = backoff(retryPause).DelayFunc().Until(ctx, true, true, func(context.Context) (bool, error) {
 		var obstacle error
-		if api, obstacle = s.discover(kinds); obstacle != nil && obstacle.Error() != reported {
+		if served, obstacle = s.discover(); obstacle == nil {
+			obstacle = s.checkRequired(served)
+		}
+		if obstacle != nil && obstacle.Error() != reported {
 			reported = obstacle.Error()
 			s.logWaiting(obstacle)
 		}
 		return obstacle == nil, nil
 	})
-	return api, err
+	return served, err
+}
+
+func (s *Source) checkRequired(served meta.RESTMapper) error {
+	missing := slices.DeleteFunc(slices.Clone(s.kinds), func(k kind) bool {
+		_, ok := k.resourceIn(served)
+		return ok || k.optional
+	})
+	if len(missing) > 0 {
+		return missingKindsError(missing)
+	}
+	return nil
 }
 
 func (s *Source) logWaiting(obstacle error) {
-	if _, ok := errors.AsType[missingKindsError](obstacle); ok {
-		s.log.Warn("waiting for the Gateway API CRDs", "error", obstacle, "install", installCRDs)
-	} else {
+	switch missing, ok := errors.AsType[missingKindsError](obstacle); {
+	case !ok:
 		s.log.Warn("waiting for the API server", "error", obstacle)
+	case slices.ContainsFunc(missing, func(k kind) bool { return k.Group != api.GroupVersion.Group }):
+		s.log.Warn("waiting for the Gateway API CRDs", "error", obstacle, "install", installGatewayCRDs)
+	default:
+		s.log.Warn("waiting for Sluice's own CRDs", "error", obstacle, "install", installOurCRDs)
 	}
 }
 
-func (s *Source) discover(wanted []kind) (servedAPI, error) {
-	client, err := discovery.NewDiscoveryClientForConfig(s.config)
+func (s *Source) discover() (meta.RESTMapper, error) {
+	impatient := *s.http
+	impatient.Timeout = discoveryTimeout
+	client, err := discovery.NewDiscoveryClientForConfigAndClient(s.config, &impatient)
 	if err != nil {
-		return servedAPI{}, err
+		return nil, err
 	}
 	groups, err := restmapper.GetAPIGroupResources(client)
 	if err != nil {
-		return servedAPI{}, err
+		return nil, err
 	}
-	return chooseVersions(restmapper.NewDiscoveryRESTMapper(groups), wanted)
+	return restmapper.NewDiscoveryRESTMapper(groups), nil
 }
 
-func chooseVersions(mapper meta.RESTMapper, wanted []kind) (servedAPI, error) {
-	api := servedAPI{mapper: mapper, scheme: runtime.NewScheme()}
-	var missing missingKindsError
-	for _, kind := range wanted {
-		switch {
-		case api.register(kind):
-			api.served = append(api.served, kind)
-		case kind.optional:
-			api.absent = append(api.absent, kind)
-		default:
-			missing = append(missing, kind)
-		}
-	}
-	if len(missing) > 0 {
-		return servedAPI{}, missing
-	}
-	return api, nil
-}
-
-// register adds kind to the scheme in its best served version, if it has one.
-func (api servedAPI) register(kind kind) bool {
-	mapping, err := api.mapper.RESTMapping(kind.GroupKind, kind.versions...)
+// resourceIn gives the kind's best served version, if it has one.
+func (k kind) resourceIn(served meta.RESTMapper) (schema.GroupVersionResource, bool) {
+	mapping, err := served.RESTMapping(k.GroupKind, k.versions...)
 	if err != nil {
-		return false
+		return schema.GroupVersionResource{}, false
 	}
-	version := mapping.GroupVersionKind.GroupVersion()
-	api.scheme.AddKnownTypes(version, kind.object, kind.list)
-	metav1.AddToGroupVersion(api.scheme, version)
-	return true
+	return mapping.Resource, true
 }

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"sluice.dev/sluice/controller/api"
 	"sluice.dev/sluice/controller/objects"
 )
 
@@ -19,12 +20,11 @@ func trimMeta(m *metav1.ObjectMeta) metav1.ObjectMeta {
 		Namespace:         m.Namespace,
 		Name:              m.Name,
 		CreationTimestamp: m.CreationTimestamp,
-		// An informer takes an update with an unchanged version for a resync.
-		ResourceVersion: m.ResourceVersion,
+		ResourceVersion:   m.ResourceVersion,
 	}
 }
 
-// trimGatewayMeta is for the kinds whose conditions name a generation.
+// trimGatewayMeta is for the kinds whose generation is named in conditions or reports.
 func trimGatewayMeta(m *metav1.ObjectMeta) metav1.ObjectMeta {
 	trimmed := trimMeta(m)
 	trimmed.Generation = m.Generation
@@ -46,11 +46,30 @@ func trimConfigMap(c *corev1.ConfigMap) *corev1.ConfigMap {
 	return &corev1.ConfigMap{ObjectMeta: trimMeta(&c.ObjectMeta), Data: only(c.Data, caKey), BinaryData: only(c.BinaryData, caKey)}
 }
 
-func only[V any](all map[string]V, key string) map[string]V {
-	if value, ok := all[key]; ok {
-		return map[string]V{key: value}
+func trimSecret(s *corev1.Secret) *corev1.Secret {
+	return &corev1.Secret{ObjectMeta: trimMeta(&s.ObjectMeta), Data: only(s.Data, corev1.TLSCertKey, corev1.TLSPrivateKeyKey)}
+}
+
+func trimSecretCopy(s *corev1.Secret) *corev1.Secret {
+	trimmed := trimSecret(s)
+	trimmed.Annotations = only(s.Annotations, api.CopyOfAnnotation)
+	return trimmed
+}
+
+func trimPlacement(p *api.Placement) *api.Placement {
+	return &api.Placement{ObjectMeta: trimGatewayMeta(&p.ObjectMeta), Spec: p.Spec}
+}
+
+func only[V any](all map[string]V, keys ...string) (kept map[string]V) {
+	for _, key := range keys {
+		if value, ok := all[key]; ok {
+			if kept == nil {
+				kept = map[string]V{}
+			}
+			kept[key] = value
+		}
 	}
-	return nil
+	return kept
 }
 
 func trimEndpointSlice(s *discoveryv1.EndpointSlice) *discoveryv1.EndpointSlice {
@@ -76,7 +95,9 @@ func trimGatewayClass(c *gatewayv1.GatewayClass) *gatewayv1.GatewayClass {
 }
 
 func trimGateway(g *gatewayv1.Gateway) *gatewayv1.Gateway {
-	return &gatewayv1.Gateway{ObjectMeta: trimGatewayMeta(&g.ObjectMeta), Spec: g.Spec}
+	trimmed := &gatewayv1.Gateway{ObjectMeta: trimGatewayMeta(&g.ObjectMeta), Spec: g.Spec}
+	trimmed.UID = g.UID
+	return trimmed
 }
 
 func trimHTTPRoute(r *gatewayv1.HTTPRoute) *gatewayv1.HTTPRoute {

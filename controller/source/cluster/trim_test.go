@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	fullMeta = `{namespace: ns, name: a, resourceVersion: "7", creationTimestamp: "2026-01-01T00:00:00Z", generation: 3,
+	fullMeta = `{namespace: ns, name: a, resourceVersion: "7", creationTimestamp: "2026-01-01T00:00:00Z", generation: 3, uid: u,
 		labels: {kubernetes.io/service-name: s, team: t}, annotations: {k: v}, managedFields: [{manager: m}], finalizers: [f]}`
 	keptMeta = `namespace: ns, name: a, resourceVersion: "7", creationTimestamp: "2026-01-01T00:00:00Z"`
 )
@@ -30,7 +30,7 @@ var trimCases = map[string]struct{ body, wantMeta, wantBody string }{
 			hints: {forZones: [{name: z}]}, targetRef: {name: p, uid: u}}]`,
 	},
 	"GatewayClass":     {"spec: {controllerName: c}, status: {conditions: [{type: T}]}", "generation: 3", "spec: {controllerName: c}"},
-	"Gateway":          {"spec: {gatewayClassName: c}, status: {conditions: [{type: T}]}", "generation: 3", "spec: {gatewayClassName: c}"},
+	"Gateway":          {"spec: {gatewayClassName: c}, status: {conditions: [{type: T}]}", "generation: 3, uid: u", "spec: {gatewayClassName: c}"},
 	"HTTPRoute":        {"spec: {hostnames: [h]}, status: {parents: [{controllerName: c}]}", "generation: 3", "spec: {hostnames: [h]}"},
 	"GRPCRoute":        {"spec: {hostnames: [h]}, status: {parents: [{}]}", "generation: 3", "spec: {hostnames: [h]}"},
 	"TLSRoute":         {"spec: {hostnames: [h]}, status: {parents: [{}]}", "generation: 3", "spec: {hostnames: [h]}"},
@@ -39,11 +39,13 @@ var trimCases = map[string]struct{ body, wantMeta, wantBody string }{
 	"ListenerSet":      {"spec: {parentRef: {name: g}}, status: {conditions: [{}]}", "generation: 3", "spec: {parentRef: {name: g}}"},
 	"BackendTLSPolicy": {"spec: {options: {k: v}}, status: {ancestors: [{}]}", "generation: 3", "spec: {options: {k: v}}"},
 	"ConfigMap":        {"data: {ca.crt: a, k: v}, binaryData: {b: YQ==}", "", "data: {ca.crt: a}"},
+	"Secret":           {"type: Opaque, data: {tls.crt: YQ==, tls.key: Yg==, k: Yw==}", "", "data: {tls.crt: YQ==, tls.key: Yg==}"},
+	"Placement":        {"spec: {addresses: [192.0.2.1]}", "generation: 3", "spec: {addresses: [192.0.2.1]}"},
 	"ReferenceGrant":   {"spec: {to: [{kind: Service}]}", "", "spec: {to: [{kind: Service}]}"},
 }
 
 func TestTrim(t *testing.T) {
-	for _, kind := range kinds {
+	for _, kind := range kindsFor(Options{}) {
 		t.Run(kind.Kind, func(t *testing.T) {
 			c, ok := trimCases[kind.Kind]
 			if !ok {
@@ -54,7 +56,7 @@ func TestTrim(t *testing.T) {
 				t.Errorf("got  %+v\nwant %+v", got, want)
 			}
 			if again := kind.trim(got); !reflect.DeepEqual(again, got) {
-				t.Errorf("an informer may trim twice, which gave %+v", again)
+				t.Errorf("a reflector may trim twice, which gave %+v", again)
 			}
 		})
 	}

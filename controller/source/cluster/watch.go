@@ -1,106 +1,124 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
 	"sync/atomic"
 	"time"
 
-	"k8s.io/client-go/rest"
-	toolscache "k8s.io/client-go/tools/cache"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"sluice.dev/sluice/controller/objects"
+	"k8s.io/apimachinery/pkg/api/meta"
 )
 
-// startWatching returns once everything that exists is in changes. The
-// informers go on adding to it until ctx ends.
-func (s *Source) startWatching(ctx context.Context, changes *backlog) error {
-	api, err := s.awaitAPI(ctx)
+// A supervisor keeps a watch running for each kind that the cluster serves.
+type supervisor struct {
+	*Source
+	watching *http.Client
+	absent   []*mirror    // without a watch
+	lost     chan *mirror // whose watch ended because its version is not served any more
+}
+
+// startWatching returns once everything that exists is in changes, or ctx ends.
+// Until then the watches go on adding to it.
+func (s *Source) startWatching(ctx context.Context, changes *backlog) {
+	served, err := s.awaitAPI(ctx)
 	if err != nil {
-		return err
+		return
 	}
-	config, down := rest.CopyConfig(s.config), new(atomic.Bool)
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return &outageLogger{next, s.log, down} })
-	synced, err := watch(ctx, config, api, changes)
+	v := s.newSupervisor(changes)
+	started := v.start(ctx, served)
+	if len(v.absent) > 0 {
+		s.log.Info("some kinds have no CRD, and will be watched once they do", "kinds", describeMirrors(v.absent))
+	}
+	go v.run(ctx)
+	for _, m := range started {
+		select {
+		case <-m.settled:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (s *Source) newSupervisor(changes *backlog) *supervisor {
+	v := &supervisor{
+		Source: s, lost: make(chan *mirror, len(s.kinds)),
+		watching: &http.Client{Transport: &outageLogger{next: cmp.Or(s.http.Transport, http.DefaultTransport), log: s.log}},
+	}
+	for _, k := range s.kinds {
+		v.absent = append(v.absent, newMirror(k, changes))
+	}
+	return v
+}
+
+// start watches those of the absent kinds that are served.
+func (v *supervisor) start(ctx context.Context, served meta.RESTMapper) (started []*mirror) {
+	candidates := v.absent
+	v.absent = nil
+	for _, m := range candidates {
+		resource, ok := m.resourceIn(served)
+		if !ok {
+			v.absent = append(v.absent, m)
+			continue
+		}
+		started = append(started, m)
+		v.resources.Store(m.Kind, resource)
+		go func() {
+			v.follow(ctx, m, resource)
+			v.lost <- m
+		}()
+	}
+	return started
+}
+
+// run looks for the absent kinds. It starts briskly, and does so again when a kind
+// is lost, as the CRDs may be halfway through being installed.
+func (v *supervisor) run(ctx context.Context) {
+	pause := backoff(lookAgainPause)
+	for ctx.Err() == nil {
+		var again <-chan time.Time
+		if len(v.absent) > 0 {
+			again = time.After(pause.Step())
+		}
+		select {
+		case <-ctx.Done():
+		case m := <-v.lost:
+			v.absent, pause = append(v.absent, m), backoff(lookAgainPause)
+		case <-again:
+			v.lookAgain(ctx)
+		}
+	}
+}
+
+func (v *supervisor) lookAgain(ctx context.Context) {
+	served, err := v.discover()
 	if err != nil {
-		return err
+		return // the running watches report an outage
 	}
-	if len(api.absent) > 0 {
-		s.log.Info("some kinds have no CRD, and will be watched once they do", "kinds", describe(api.absent))
-		go s.watchLate(ctx, config, api.absent, changes)
-	}
-	toolscache.WaitFor(ctx, "", synced...)
-	return ctx.Err()
-}
-
-// watchLate looks for the absent kinds until it has them all. It starts briskly,
-// as the CRDs may be halfway through being installed.
-func (s *Source) watchLate(ctx context.Context, config *rest.Config, absent []kind, changes *backlog) {
-	err := backoff(30*time.Second).Until(ctx, false, true, func(ctx context.Context) (bool, error) {
-		api, err := s.discover(absent)
-		if err != nil || len(api.served) == 0 {
-			return false, nil // the running watches report an outage
-		}
-		s.log.Info("found new CRDs", "kinds", describe(api.served))
-		absent = api.absent
-		_, err = watch(ctx, config, api, changes)
-		return len(absent) == 0, err
-	})
-	if err != nil && ctx.Err() == nil {
-		s.log.Error("cannot watch the new CRDs", "error", err)
-	}
-}
-
-// watch starts an informer for each served kind.
-func watch(ctx context.Context, config *rest.Config, api servedAPI, changes *backlog) ([]toolscache.DoneChecker, error) {
-	informers, err := newCache(config, api)
-	if err != nil {
-		return nil, err
-	}
-	synced, err := subscribe(ctx, informers, api.served, changes)
-	if err == nil {
-		go func() { _ = informers.Start(ctx) }() // fails only when started twice
-	}
-	return synced, err
-}
-
-func newCache(config *rest.Config, api servedAPI) (cache.Cache, error) {
-	byObject := map[client.Object]cache.ByObject{}
-	for _, kind := range api.served {
-		byObject[kind.object] = cache.ByObject{
-			Transform: func(object any) (any, error) { return kind.trim(object.(objects.Object)), nil },
+	for _, m := range v.absent {
+		if _, ok := m.resourceIn(served); !ok && m.optional {
+			m.settle() // its CRD may have gone before the first list
 		}
 	}
-	return cache.New(config, cache.Options{Scheme: api.scheme, Mapper: api.mapper, ByObject: byObject})
-}
-
-// subscribe gives the handlers' own sync checks: an informer counts as synced
-// while its first objects are still on their way to the handler.
-func subscribe(ctx context.Context, informers cache.Informers, kinds []kind, changes *backlog) ([]toolscache.DoneChecker, error) {
-	var synced []toolscache.DoneChecker
-	for _, kind := range kinds {
-		informer, err := informers.GetInformer(ctx, kind.object)
-		if err != nil {
-			return nil, err
-		}
-		handler, err := informer.AddEventHandler(changes)
-		if err != nil {
-			return nil, err
-		}
-		synced = append(synced, handler.HasSyncedChecker())
+	if started := v.start(ctx, served); len(started) > 0 {
+		v.log.Info("found new CRDs", "kinds", describeMirrors(started))
 	}
-	return synced, nil
 }
 
-// An outageLogger logs the start and end of an outage, once each. Informers
+func describeMirrors(mirrors []*mirror) string {
+	kinds := make([]kind, len(mirrors))
+	for i, m := range mirrors {
+		kinds[i] = m.kind
+	}
+	return describe(kinds)
+}
+
+// An outageLogger logs the start and end of an outage, once each. Reflectors
 // retry a refused connection in silence.
 type outageLogger struct {
 	next http.RoundTripper
 	log  *slog.Logger
-	down *atomic.Bool
+	down atomic.Bool
 }
 
 func (o *outageLogger) RoundTrip(request *http.Request) (*http.Response, error) {

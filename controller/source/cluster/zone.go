@@ -16,10 +16,7 @@ const zoneTimeout = 10 * time.Second
 // Zone waits for the cluster as Run does, and reads a Node's zone label. Traffic
 // can do without a zone, so a failure is only logged, and gives "".
 func (s *Source) Zone(ctx context.Context, nodeName string) string {
-	_ = inBackground(ctx, func() error { // fails only when ctx ends, and then so does the rest
-		_, err := s.awaitAPI(ctx)
-		return err
-	})
+	inBackground(ctx, func() { _, _ = s.awaitAPI(ctx) }) // fails only when ctx ends, and then so does the rest
 	node, err := s.readNode(ctx, nodeName)
 	if err != nil {
 		if ctx.Err() == nil {
@@ -33,7 +30,7 @@ func (s *Source) Zone(ctx context.Context, nodeName string) string {
 }
 
 func (s *Source) readNode(ctx context.Context, name string) (node *metav1.PartialObjectMetadata, err error) {
-	client, err := metadata.NewForConfig(s.config)
+	client, err := metadata.NewForConfigAndClient(s.config, s.http)
 	if err != nil {
 		return nil, err
 	}
