@@ -25,8 +25,11 @@ const (
 // loop each UDP socket.
 type acceptors struct{ *Engine }
 
-// stopper is one loop's reader of a listening socket.
-type stopper interface{ Stop() }
+// reader is one loop's reader of a listening socket.
+type reader interface {
+	SetPaused(paused bool) error
+	Stop()
+}
 
 func (a acceptors) StartAccepting(fd int, address config.Address) error {
 	return a.onEachWorker(func(w *worker) error {
@@ -36,16 +39,25 @@ func (a acceptors) StartAccepting(fd int, address config.Address) error {
 			w.listeners[fd] = l
 			return l.startWatching()
 		}
-		if w != a.workers[int(address.Port)%len(a.workers)] {
+		if w != a.workers[fd%len(a.workers)] {
 			return nil
 		}
 		limits := a.options.Limits
-		relay := &udp.Relay{Loop: w.loop, Proxy: w.Proxy, Timeout: limits.UDPTimeout, MaxFlows: max(limits.Connections/4, 1)}
+		relay := &udp.Relay{Loop: w.loop, Proxy: w.Proxy, Buffer: w.datagram, Timeout: limits.UDPTimeout, MaxFlows: max(limits.Connections/4, 1)}
 		err := relay.Start(fd, address.Port)
 		if err == nil {
 			w.listeners[fd] = relay
 		}
 		return err
+	})
+}
+
+func (a acceptors) SetPaused(fd int, paused bool) error {
+	return a.onEachWorker(func(w *worker) error {
+		if l := w.listeners[fd]; l != nil {
+			return l.SetPaused(paused)
+		}
+		return nil
 	})
 }
 
@@ -93,10 +105,19 @@ func (l *listener) stopWatching() {
 	}
 }
 
-// Stop takes what is already queued.
+// SetPaused cannot fail, as Expire keeps trying.
+func (l *listener) SetPaused(paused bool) error {
+	if l.Stop(); !paused {
+		l.Expire()
+	}
+	return nil
+}
+
+// Stop takes what is already queued. It does that last, as the kernel may have woken
+// this loop for a connection in place of another process's.
 func (l *listener) Stop() {
-	l.accept(math.MaxUint16) // the longest that the queue can be
 	l.stopWatching()
+	l.accept(math.MaxUint16) // the longest that the queue can be
 	l.pause.Release()
 }
 

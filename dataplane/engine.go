@@ -3,8 +3,6 @@
 package dataplane
 
 import (
-	"context"
-	"fmt"
 	"log/slog"
 	"maps"
 	"runtime"
@@ -19,9 +17,9 @@ import (
 	"sluice.dev/sluice/dataplane/upstream"
 )
 
-// recheckPorts is how often the engine looks for ports that other processes have
+// recheckInterval is how often the engine looks for ports that other processes have
 // given up or taken.
-const recheckPorts = 2 * time.Second
+const recheckInterval = 2 * time.Second
 
 // Engine serves traffic. Its methods are safe for concurrent use.
 type Engine struct {
@@ -34,7 +32,8 @@ type Engine struct {
 	routing     atomic.Pointer[proxy.Routing]
 	connections atomic.Int64
 	descriptors atomic.Int64 // that the loops may still use
-	ready       atomic.Bool
+	applied     atomic.Bool
+	retired     atomic.Bool
 
 	mu          sync.Mutex // never taken by a loop
 	catalog     *upstream.Catalog
@@ -57,15 +56,20 @@ func Start(options Options) (*Engine, error) {
 	e := &Engine{options: options, log: options.Log, catalog: upstream.NewCatalog(options.Workers)}
 	e.descriptors.Store(int64(descriptorLimit() - reservedDescriptors()))
 	e.routing.Store(proxy.NewRouting(nil, nil))
-	e.ports = listen.NewPorts(acceptors{e})
+	e.ports = listen.NewPorts(listen.Options{
+		Acceptor: acceptors{e}, DedicatedIPs: options.DedicatedIPs, Replace: options.Replace, Dismissed: sync.OnceFunc(e.dismissed), Log: e.log,
+	})
 	if err := e.openFastPath(); err != nil {
 		return nil, err
 	}
-	if err := e.startWorkers(); err != nil {
+	err := e.startWorkers()
+	if err == nil {
+		err = e.openSteering()
+	}
+	if err != nil {
 		e.stop()
 		return nil, err
 	}
-	e.openSteering()
 	return e, nil
 }
 
@@ -82,7 +86,7 @@ func (e *Engine) Apply(snapshot *config.Snapshot) {
 	for _, port := range snapshot.Ports {
 		addresses[port.Address] = port.Gateway
 	}
-	if !maps.Equal(addresses, e.addresses) {
+	if !e.applied.Load() || !maps.Equal(addresses, e.addresses) {
 		e.syncPorts(addresses)
 	}
 	changed := !slices.Equal(snapshot.Ports, e.served)
@@ -90,7 +94,7 @@ func (e *Engine) Apply(snapshot *config.Snapshot) {
 	for _, w := range e.workers {
 		w.loop.Post(func() { w.reconfigured(retired, changed) })
 	}
-	e.ready.Store(true)
+	e.applied.Store(true)
 }
 
 // syncPorts listens on the addresses, and logs what has changed.
@@ -107,17 +111,27 @@ func (e *Engine) syncPorts(addresses map[config.Address]string) {
 	}
 	e.addresses, e.unavailable = addresses, unavailable
 	if e.recheck == nil {
-		e.recheck = time.AfterFunc(recheckPorts, e.resyncPorts)
+		e.recheck = time.AfterFunc(recheckInterval, e.recheckPorts)
 	}
 }
 
-func (e *Engine) resyncPorts() {
+func (e *Engine) recheckPorts() {
+	if e.resyncPorts() && e.options.PortsChanged != nil {
+		e.options.PortsChanged()
+	}
+}
+
+// resyncPorts reports whether Unavailable has changed.
+func (e *Engine) resyncPorts() bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if !e.stopped {
-		e.syncPorts(e.addresses)
-		e.recheck.Reset(recheckPorts)
+	if e.stopped {
+		return false
 	}
+	before := e.unavailable
+	e.syncPorts(e.addresses)
+	e.recheck.Reset(recheckInterval)
+	return !maps.EqualFunc(before, e.unavailable, func(a, b error) bool { return a.Error() == b.Error() })
 }
 
 // Unavailable returns the addresses that the engine cannot listen on, and why.
@@ -127,58 +141,5 @@ func (e *Engine) Unavailable() map[config.Address]error {
 	return maps.Clone(e.unavailable)
 }
 
-// Ready is true from the first Apply until Shutdown.
-func (e *Engine) Ready() bool { return e.ready.Load() }
-
-// Retire turns Ready false and asks clients to reconnect, while the engine goes on
-// accepting, serving and applying snapshots until Shutdown.
-func (e *Engine) Retire() { e.ready.Store(false) }
-
-// DismissPredecessors tells the processes that this one has taken over from to
-// drain and exit.
-func (e *Engine) DismissPredecessors() {}
-
-// Shutdown stops listening and lets requests finish until ctx ends. It then cuts
-// those that are left, and says how many. Later calls do nothing.
-func (e *Engine) Shutdown(ctx context.Context) error {
-	if !e.stopListening() {
-		return nil
-	}
-	defer e.stop()
-	for _, w := range e.workers {
-		w.loop.Post(w.drain)
-	}
-	tick := time.NewTicker(5 * time.Millisecond)
-	defer tick.Stop()
-	for e.connections.Load() > 0 {
-		select {
-		case <-tick.C:
-		case <-ctx.Done():
-			return fmt.Errorf("cut %d connections that were still open: %w", e.connections.Load(), ctx.Err())
-		}
-	}
-	return nil
-}
-
-func (e *Engine) stopListening() bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.stopped {
-		return false
-	}
-	e.stopped = true
-	e.ready.Store(false)
-	if e.recheck != nil {
-		e.recheck.Stop()
-	}
-	e.ports.Close()
-	return true
-}
-
-func (e *Engine) stop() {
-	for _, w := range e.workers {
-		w.loop.Stop()
-	}
-	e.running.Wait()
-	e.kernel.close()
-}
+// Ready is true from the first Apply until Retire or Shutdown.
+func (e *Engine) Ready() bool { return e.applied.Load() && !e.retired.Load() }

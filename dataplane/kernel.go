@@ -2,6 +2,7 @@ package dataplane
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"sync"
 
@@ -39,29 +40,39 @@ func (e *Engine) openFastPath() error {
 	return nil
 }
 
-func (e *Engine) openSteering() {
+// openSteering fails only if the engine cannot do without.
+func (e *Engine) openSteering() error {
 	if e.options.NoSteering {
-		return
+		return nil
 	}
-	steering, err := bpf.OpenSteering()
-	if err == nil {
-		if err = e.ports.Steer(steering); err != nil {
-			steering.Close()
-		}
-	}
-	switch {
+	switch err := e.startSteering(); {
+	case err != nil && e.options.DedicatedIPs:
+		return fmt.Errorf("%w: %w", errNeedsSteering, err)
 	case errors.Is(err, os.ErrPermission):
 		e.log.Info("running on ordinary listeners: eBPF needs CAP_BPF and CAP_NET_ADMIN")
-		return
+		return nil
 	case err != nil:
 		e.log.Warn("running on ordinary listeners", "reason", err)
 	default:
-		e.kernel.steering = steering
 		e.log.Info("connections are steered by eBPF")
 	}
 	if e.kernel.denied {
 		e.log.Warn("the fast path is off: attaching to the cgroup is not permitted")
 	}
+	return nil
+}
+
+func (e *Engine) startSteering() error {
+	steering, err := bpf.OpenSteering()
+	if err != nil {
+		return err
+	}
+	if err := e.ports.Steer(steering); err != nil {
+		steering.Close()
+		return err
+	}
+	e.kernel.steering = steering
+	return nil
 }
 
 func (a *accelerators) close() {

@@ -54,8 +54,13 @@ const (
 	longestTimeout = 10 * 365 * 24 * time.Hour
 )
 
+var errNeedsSteering = errors.New("addresses from a pool cannot be served without eBPF steering")
+
 // complete fills in the defaults and checks the rest.
 func (o *Options) complete() error {
+	if o.DedicatedIPs && o.NoSteering {
+		return errNeedsSteering
+	}
 	if o.Workers == 0 {
 		o.Workers = allowedCPUs
 	}

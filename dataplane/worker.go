@@ -26,9 +26,11 @@ type worker struct {
 	greeter *greet.Greeter
 	dialer  *upstream.Dialer
 
-	listeners map[int]stopper
-	rival     int // the last worker that a new connection was offered to
-	draining  bool
+	listeners  map[int]reader
+	datagram   []byte // the buffer of all the UDP relays
+	rival      int    // the last worker that a new connection was offered to
+	draining   bool
+	retirement retirement
 
 	connections atomic.Int32
 	accepted    atomic.Uint64
@@ -43,7 +45,9 @@ func (e *Engine) startWorkers() error {
 		if err != nil {
 			return err
 		}
-		w := &worker{engine: e, loop: l, listeners: map[int]stopper{}}
+		w := &worker{engine: e, loop: l, listeners: map[int]reader{}, datagram: make([]byte, 1<<16)}
+		w.retirement.worker = w
+		w.retirement.timer.Init(l, &w.retirement)
 		w.dialer = &upstream.Dialer{
 			Loop: l, Index: i, Limits: limits, HTTP1: http1.NewCodec(limits), HTTP2: http2.NewCodec(l, limits),
 			Prover: e.kernel.prover, ShedAll: e.shedIdle,

@@ -30,6 +30,21 @@ type Address struct {
 	UDP  bool
 }
 
+// BoundAt returns the Address that a socket with this local address serves.
+func BoundAt(local netip.AddrPort, udp bool) Address {
+	a := Address{IP: local.Addr(), Port: local.Port(), UDP: udp}
+	if a.IP.IsUnspecified() {
+		return a.Everywhere()
+	}
+	return a
+}
+
+// Everywhere returns the same port on every address.
+func (a Address) Everywhere() Address { return Address{Port: a.Port, UDP: a.UDP} }
+
+// Covers reports whether a is other, or the same port on every address.
+func (a Address) Covers(other Address) bool { return a == other || a == other.Everywhere() }
+
 // String gives "127.0.0.1:80", or "*:80" for every address, with "/udp" if so.
 func (a Address) String() string {
 	text := "*:" + strconv.Itoa(int(a.Port))

@@ -52,6 +52,7 @@ type greeting struct {
 	stage    stage
 	hello    helloReader
 	draining bool
+	hurried  bool // the timer is for the grace of a drain
 }
 
 // Greet takes over a socket. Handler.Disconnected follows, whatever happens. A
@@ -84,7 +85,9 @@ func (g *Greeter) Greet(fd int, client message.Client, refusal message.Failure) 
 
 func (c *greeting) awaitPreface(scheme string) {
 	c.stage, c.client.Scheme = atPreface, scheme
-	if !c.draining {
+	if c.draining {
+		c.hurry()
+	} else {
 		c.conn.Timer.After(c.Limits.HeadTimeout)
 	}
 }
@@ -96,8 +99,13 @@ func (c *greeting) Client() *message.Client { return &c.client }
 func (c *greeting) Drain() {
 	if !c.draining && !c.conn.Finishing() {
 		c.draining = true
-		c.conn.Timer.After(link.DrainGrace)
+		c.hurry()
 	}
+}
+
+func (c *greeting) hurry() {
+	c.hurried = true
+	c.conn.Timer.After(link.DrainGrace)
 }
 
 // Ready implements loop.Owner.
@@ -138,6 +146,7 @@ func (c *greeting) readPreface() {
 
 func (c *greeting) handOver(next Drainer) {
 	if c.draining {
+		c.conn.Timer.After(c.Limits.HeadTimeout) // the head has begun
 		next.Drain()
 	}
 }
@@ -154,8 +163,15 @@ func (c *greeting) tunnel(routing *proxy.Routing, listener *config.Listener) {
 	c.Proxy.Tunnel(raw, &c.client, routing, rule, c.conn.TLS() != nil)
 }
 
-// Expire implements loop.Owner.
-func (c *greeting) Expire() { c.conn.Close() }
+// Expire implements loop.Owner. A drain hurries only a client that has not begun.
+func (c *greeting) Expire() {
+	if c.hurried && (c.stage == inHandshake || c.conn.Pending()) {
+		c.hurried = false
+		c.conn.Timer.After(c.Limits.HandshakeTimeout)
+		return
+	}
+	c.conn.Close()
+}
 
 // Closed implements loop.Owner.
 func (c *greeting) Closed() { c.Handler.Disconnected() }

@@ -33,7 +33,8 @@ type Downstream struct {
 	withheld    bool // the client awaits a 100 before it sends the body
 	awaitsHead  bool // the head timeout is running
 	served      bool // a head has arrived
-	draining    bool
+	retiring    bool // the next response is the last
+	draining    bool // and we wait only briefly for its request
 }
 
 // Serve takes over a client's connection, whose timer has the first head's deadline.
@@ -46,13 +47,16 @@ func (c *Codec) Serve(conn *loop.Conn, client message.Client, server message.Han
 // Client describes the connection.
 func (d *Downstream) Client() *message.Client { return &d.client }
 
+// Retire makes the next response the last, however long its request takes to come.
+func (d *Downstream) Retire() { d.retiring = true }
+
 // Drain has the connection close after its current or imminent request.
 func (d *Downstream) Drain() {
 	if !d.draining && d.request == nil && len(d.Conn.Input()) == 0 && !d.Conn.Finishing() {
 		d.awaitsHead = false
 		d.Conn.Timer.After(link.DrainGrace)
 	}
-	d.draining = true
+	d.retiring, d.draining = true, true
 }
 
 // Ready implements loop.Owner.
@@ -217,9 +221,12 @@ func (d *Downstream) Fail(failure message.Failure) {
 
 // Expire implements loop.Owner.
 func (d *Downstream) Expire() {
-	if d.request == nil && d.awaitsHead && len(d.Conn.Input()) > 0 {
+	switch {
+	case d.request == nil && d.awaitsHead && len(d.Conn.Input()) > 0:
 		d.Fail(headTooSlow.FromClient)
-	} else {
+	case d.request == nil && d.draining && !d.awaitsHead && d.Conn.Pending():
+		d.startHeadTimeout() // a request came in the turn in which the grace ended
+	default:
 		d.Conn.Finish(d.request != nil)
 	}
 }

@@ -37,7 +37,7 @@ func (d *Downstream) writeFinalHead(h *message.Head) {
 	}
 	// A client that was never told to continue may send its body or its next request.
 	ambiguous := d.withheld && d.body.state != bodyDone
-	d.closing = d.closing || d.draining || ambiguous || f == untilClose
+	d.closing = d.closing || d.retiring || ambiguous || f == untilClose
 	d.response = responding
 	switch {
 	case d.closing:

@@ -17,6 +17,13 @@ const (
 	// maxBacklog is the unread output at which we stop reading from a client, or
 	// giving streams to a backend.
 	maxBacklog = 256 << 10
+
+	// warningPatience is how long a GOAWAY may take to reach a client and be
+	// acknowledged, behind whatever output is ahead of it.
+	warningPatience = 3 * link.DrainGrace
+	// stragglerGrace follows the acknowledgement. A client's reader can send that
+	// ahead of a request to which another of its threads has given a stream.
+	stragglerGrace = link.DrainGrace / 2
 )
 
 type drainState uint8
@@ -24,6 +31,7 @@ type drainState uint8
 const (
 	welcoming drainState = iota
 	warned               // GOAWAY is sent, but requests may be crossing it
+	heard                // the client has seen it
 	leaving              // no new stream is served
 )
 
@@ -53,14 +61,17 @@ func (c *Codec) Serve(conn *loop.Conn, client message.Client, server message.Han
 // Client describes the connection.
 func (d *Downstream) Client() *message.Client { return &d.client }
 
+// Retire is Drain, as a GOAWAY cannot cost an idle client its next request.
+func (d *Downstream) Retire() { d.Drain() }
+
 // Drain has the connection close once its requests are done. The first GOAWAY
-// refuses nothing; the second follows a round trip later (RFC 9113, 6.8).
+// refuses nothing; the second follows over a round trip later (RFC 9113, 6.8).
 func (d *Downstream) Drain() {
 	if d.drain == welcoming && !d.conn.Finishing() {
 		d.drain = warned
 		_ = d.framer.WriteGoAway(math.MaxInt32, http2.ErrCodeNo, nil)
 		_ = d.framer.WritePing(false, [8]byte{})
-		d.conn.Timer.After(link.DrainGrace)
+		d.conn.Timer.After(warningPatience)
 	}
 }
 
@@ -172,7 +183,8 @@ func (d *Downstream) writeHead(st *stream, h *message.Head) {
 
 func (d *Downstream) control(frame http2.Frame) {
 	if ping, ok := frame.(*http2.PingFrame); ok && ping.IsAck() && d.drain == warned {
-		d.leave()
+		d.drain = heard
+		d.conn.Timer.After(stragglerGrace)
 	}
 }
 
@@ -196,7 +208,7 @@ func (d *Downstream) streamClosed() {
 // Expire implements loop.Owner. Exchanges keep their own time, but a response can
 // outlast its exchange while it waits for a window.
 func (d *Downstream) Expire() {
-	if d.drain == warned || len(d.streams) == 0 {
+	if d.drain == warned || d.drain == heard || len(d.streams) == 0 {
 		d.leave()
 		return
 	}

@@ -10,21 +10,23 @@ import (
 	"golang.org/x/sys/unix"
 
 	"sluice.dev/sluice/dataplane/config"
+	"sluice.dev/sluice/dataplane/handover"
 )
 
-// checkUnserved asks the kernel whether another process listens on address,
+// checkUnserved asks the kernel whether anything but Sluice listens on address,
 // for when a bind cannot tell.
-func (p *Ports) checkUnserved(address config.Address) error {
-	for _, family := range []uint8{unix.AF_INET, unix.AF_INET6} {
-		listeners, err := listening(family, address.UDP)
-		if err != nil {
-			return fmt.Errorf("list the listening sockets: %w", err)
-		}
-		for _, other := range listeners {
-			_, ours := p.bound[config.Address{IP: other.Addr(), Port: other.Port(), UDP: address.UDP}]
-			if !ours && overlaps(address, other) {
-				return ErrPortServed
-			}
+func (p *Ports) checkUnserved(address config.Address, loans handover.Loans) error {
+	state := unix.BPF_TCP_LISTEN
+	if address.UDP {
+		state = unix.BPF_TCP_CLOSE // as any socket that is not connected
+	}
+	listeners, err := socketsIn(state, address.UDP)
+	if err != nil {
+		return fmt.Errorf("list the listening sockets: %w", err)
+	}
+	for _, other := range listeners {
+		if at := config.BoundAt(other, address.UDP); overlaps(address, other) && p.bound[at] == nil && !loans.Has(at) {
+			return ErrPortServed
 		}
 	}
 	return nil
@@ -37,17 +39,22 @@ func overlaps(address config.Address, other netip.AddrPort) bool {
 		(!address.IP.IsValid() || address.IP == ip || ip.IsUnspecified() && (ip.Is6() || address.IP.Is4()))
 }
 
-// listening returns a family's listening sockets. The library's own query
-// cannot leave out the established ones, of which a gateway has a great many.
-func listening(family uint8, udp bool) ([]netip.AddrPort, error) {
+// socketsIn returns the local addresses of the sockets in a state. The library's own
+// query cannot leave out the established ones, of which a gateway has a great many.
+func socketsIn(state int, udp bool) ([]netip.AddrPort, error) {
+	ipv4, err4 := familyIn(unix.AF_INET, state, udp)
+	ipv6, err6 := familyIn(unix.AF_INET6, state, udp)
+	return append(ipv4, ipv6...), errors.Join(err4, err6)
+}
+
+func familyIn(family uint8, state int, udp bool) ([]netip.AddrPort, error) {
 	// Layouts of inet_diag_req_v2 and inet_diag_msg, from sock_diag(7).
 	const requestSize, statesAt, portAt, addressAt = 56, 4, 4, 8
 	query := make([]byte, requestSize)
-	protocol, state := uint8(unix.IPPROTO_TCP), unix.BPF_TCP_LISTEN
+	query[0], query[1] = family, unix.IPPROTO_TCP
 	if udp {
-		protocol, state = unix.IPPROTO_UDP, unix.BPF_TCP_CLOSE // as any socket that is not connected
+		query[1] = unix.IPPROTO_UDP
 	}
-	query[0], query[1] = family, protocol
 	binary.NativeEndian.PutUint32(query[statesAt:], 1<<state)
 	request := nl.NewNetlinkRequest(nl.SOCK_DIAG_BY_FAMILY, unix.NLM_F_DUMP)
 	request.AddRawData(query)
@@ -55,13 +62,13 @@ func listening(family uint8, udp bool) ([]netip.AddrPort, error) {
 	if err != nil && !errors.Is(err, nl.ErrDumpInterrupted) {
 		return nil, err
 	}
-	listeners := make([]netip.AddrPort, len(replies))
+	locals := make([]netip.AddrPort, len(replies))
 	for i, reply := range replies {
 		ip := netip.AddrFrom16([16]byte(reply[addressAt:])).Unmap()
 		if family == unix.AF_INET {
 			ip = netip.AddrFrom4([4]byte(reply[addressAt:]))
 		}
-		listeners[i] = netip.AddrPortFrom(ip, binary.BigEndian.Uint16(reply[portAt:]))
+		locals[i] = netip.AddrPortFrom(ip, binary.BigEndian.Uint16(reply[portAt:]))
 	}
-	return listeners, nil
+	return locals, nil
 }

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"crypto/x509"
 	"net/netip"
 
@@ -15,33 +16,56 @@ type Routing struct {
 	services upstream.Services
 }
 
-// portTable holds ports by number, any without an IP last.
-type portTable map[uint32][]*config.Port
+// portTable holds ports by number.
+type portTable map[uint32]*sameNumber
+
+// sameNumber keeps its first specific address out of the map, as most have only one.
+type sameNumber struct {
+	everywhere, first *config.Port
+	others            map[netip.Addr]*config.Port
+}
 
 // NewRouting joins a snapshot's ports to its Services' endpoints.
 func NewRouting(ports []*config.Port, services upstream.Services) *Routing {
 	r := &Routing{tcp: portTable{}, udp: portTable{}, services: services}
-	for _, specific := range []bool{true, false} {
-		for _, port := range ports {
-			table, number := r.tcp, uint32(port.Address.Port)
-			if port.Address.UDP {
-				table = r.udp
-			}
-			if port.Address.IP.IsValid() == specific {
-				table[number] = append(table[number], port)
-			}
+	for _, port := range ports {
+		if port.Address.UDP {
+			r.udp.add(port)
+		} else {
+			r.tcp.add(port)
 		}
 	}
 	return r
 }
 
-func (t portTable) lookup(local netip.AddrPort) *config.Port {
-	for _, port := range t[uint32(local.Port())] {
-		if ip := port.Address.IP; ip == local.Addr() || !ip.IsValid() {
-			return port
-		}
+func (t portTable) add(port *config.Port) {
+	number := uint32(port.Address.Port)
+	if t[number] == nil {
+		t[number] = &sameNumber{}
 	}
-	return nil
+	switch same, ip := t[number], port.Address.IP; {
+	case !ip.IsValid():
+		same.everywhere = port
+	case same.first == nil:
+		same.first = port
+	case same.others == nil:
+		same.others = map[netip.Addr]*config.Port{ip: port}
+	default:
+		same.others[ip] = port
+	}
+}
+
+func (t portTable) lookup(local netip.AddrPort) *config.Port {
+	same := t[uint32(local.Port())]
+	switch {
+	case same == nil:
+		return nil
+	case same.first == nil:
+		return same.everywhere
+	case same.first.Address.IP == local.Addr():
+		return same.first
+	}
+	return cmp.Or(same.others[local.Addr()], same.everywhere)
 }
 
 // Port returns what serves a connection's local address, or nil.

@@ -10,31 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// receiveBuffer absorbs a burst while the loop is busy. The kernel lowers it to
-// net.core.rmem_max.
-const receiveBuffer = 4 << 20
-
 func newDatagram(ip netip.Addr) (int, error) {
 	fd, err := unix.Socket(familyOf(ip), unix.SOCK_DGRAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
 	return fd, os.NewSyscallError("socket", err)
-}
-
-// ListenDatagrams returns a bound UDP socket that reports each datagram's
-// destination. One on "::" takes IPv4 too. SO_REUSEADDR stays off, as it would let
-// another process bind the same port.
-func ListenDatagrams(address netip.AddrPort) (int, error) {
-	fd, err := newDatagram(address.Addr())
-	if err != nil {
-		return -1, err
-	}
-	wanted := []option{{unix.SOL_SOCKET, unix.SO_RCVBUF, receiveBuffer}, {unix.IPPROTO_IP, unix.IP_PKTINFO, 1}}
-	if address.Addr().Is6() {
-		wanted = append(wanted[:1], dualStack, option{unix.IPPROTO_IPV6, unix.IPV6_RECVPKTINFO, 1})
-	}
-	if err = set(fd, wanted...); err == nil {
-		err = os.NewSyscallError("bind", unix.Bind(fd, toSockaddr(address)))
-	}
-	return closeIfFailed(fd, err)
 }
 
 // DialDatagrams returns a UDP socket that talks to one address.

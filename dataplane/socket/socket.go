@@ -10,8 +10,6 @@ import (
 
 type option struct{ level, name, value int }
 
-var dualStack = option{unix.IPPROTO_IPV6, unix.IPV6_V6ONLY, 0}
-
 // streamOptions are set on every TCP socket; accepted ones inherit them. Keep-alive
 // finds peers that vanished, and refreshes connection tracking for a connection on
 // the fast path, which sends no packets of its own.
@@ -61,32 +59,6 @@ func Connect(fd int, address netip.AddrPort) error {
 		return os.NewSyscallError("connect", err)
 	}
 	return nil
-}
-
-// Listen returns a listening TCP socket. One on "::" takes IPv4 too.
-func Listen(address netip.AddrPort) (int, error) {
-	fd, err := New(address.Addr())
-	if err != nil {
-		return -1, err
-	}
-	return closeIfFailed(fd, bindAndListen(fd, address))
-}
-
-// bindAndListen leaves SO_REUSEPORT off: with it, we could end up sharing a port
-// with another process.
-func bindAndListen(fd int, address netip.AddrPort) error {
-	wanted := []option{{unix.SOL_SOCKET, unix.SO_REUSEADDR, 1}}
-	if address.Addr().Is6() {
-		wanted = append(wanted, dualStack)
-	}
-	if err := set(fd, wanted...); err != nil {
-		return err
-	}
-	if err := unix.Bind(fd, toSockaddr(address)); err != nil {
-		return os.NewSyscallError("bind", err)
-	}
-	const backlog = 1<<16 - 1 // the kernel lowers it to net.core.somaxconn
-	return os.NewSyscallError("listen", unix.Listen(fd, backlog))
 }
 
 func toSockaddr(address netip.AddrPort) unix.Sockaddr {

@@ -21,15 +21,16 @@ const datagramsPerTurn = 64
 type Relay struct {
 	Loop     *loop.Loop
 	Proxy    *proxy.Proxy
+	Buffer   []byte        // for the largest datagram; the relays of a loop may share one
 	Timeout  time.Duration // of silence in a flow
 	MaxFlows int           // beyond which the quietest gives way
 
-	fd     int
-	port   uint16
-	watch  loop.Watch
-	buffer []byte
-	flows  map[socket.Path]*flow
-	recent list.List // of flows, the last active first
+	fd      int
+	port    uint16
+	watch   loop.Watch
+	reading bool
+	flows   map[socket.Path]*flow
+	recent  list.List // of flows, the last active first
 }
 
 type flow struct {
@@ -43,15 +44,30 @@ type flow struct {
 }
 
 // Start reads from a socket that is bound to port.
-func (r *Relay) Start(fd int, port uint16) (err error) {
-	r.fd, r.port, r.buffer, r.flows = fd, port, make([]byte, 1<<16), map[socket.Path]*flow{}
-	r.watch, err = r.Loop.Watch(fd, unix.EPOLLIN, r)
+func (r *Relay) Start(fd int, port uint16) error {
+	r.fd, r.port, r.flows = fd, port, map[socket.Path]*flow{}
+	return r.SetPaused(false)
+}
+
+// SetPaused stops or resumes reading from clients. Replies pass either way.
+func (r *Relay) SetPaused(paused bool) (err error) {
+	switch {
+	case paused && r.reading:
+		r.Loop.Unwatch(r.fd, r.watch)
+		r.reading = false
+		r.Event(0) // what is queued may have no other reader
+	case !paused && !r.reading:
+		r.watch, err = r.Loop.Watch(r.fd, unix.EPOLLIN, r)
+		r.reading = err == nil
+	}
 	return err
 }
 
 // Stop ends the flows, and leaves the socket to its owner.
 func (r *Relay) Stop() {
-	r.Loop.Unwatch(r.fd, r.watch)
+	if r.reading {
+		r.Loop.Unwatch(r.fd, r.watch)
+	}
 	for _, f := range r.flows {
 		f.Expire()
 	}
@@ -61,14 +77,14 @@ func (r *Relay) Stop() {
 func (r *Relay) Event(uint32) {
 	var path socket.Path
 	for range datagramsPerTurn {
-		n, errno := path.Receive(r.fd, r.buffer)
+		n, errno := path.Receive(r.fd, r.Buffer)
 		if errno != 0 {
 			return
 		}
 		// A refusal is news of an earlier datagram, so this one is still ours to send.
-		if f := r.flow(&path); f != nil && !f.send(r.buffer[:n]) {
+		if f := r.flow(&path); f != nil && !f.send(r.Buffer[:n]) {
 			if f = r.flow(&path); f != nil {
-				f.send(r.buffer[:n])
+				f.send(r.Buffer[:n])
 			}
 		}
 	}
@@ -135,12 +151,12 @@ func (f *flow) check(errno unix.Errno) bool {
 func (f *flow) Event(uint32) {
 	r := f.relay
 	for range datagramsPerTurn {
-		n, errno := socket.Receive(f.fd, r.buffer)
+		n, errno := socket.Receive(f.fd, r.Buffer)
 		if !f.check(errno) || errno != 0 {
 			return
 		}
 		f.destination.Succeeded()
-		_ = f.path.Reply(r.fd, r.buffer[:n])
+		_ = f.path.Reply(r.fd, r.Buffer[:n])
 	}
 }
 
