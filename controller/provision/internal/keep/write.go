@@ -1,0 +1,96 @@
+package keep
+
+import (
+	"context"
+	"errors"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+var (
+	// errNotYet is a reason to try again that is nobody's fault.
+	errNotYet  = errors.New("it is being changed or deleted")
+	errForeign = errors.New("one of that name exists and is not Sluice's")
+	errUndone  = errors.New("the API server or an admission webhook undoes the change")
+)
+
+func (k *Keeper[T]) inOrder(have, want T) bool {
+	switch {
+	case isNil(want):
+		return isNil(have) || have.GetDeletionTimestamp() != nil
+	case isNil(have) || have.GetDeletionTimestamp() != nil || k.mustReplace(have, want):
+		return false
+	}
+	return equality.Semantic.DeepEqual(have, k.merged(have, want))
+}
+
+func (k *Keeper[T]) mustReplace(have, want T) bool {
+	return k.kind.Replace != nil && k.kind.Replace(have, want)
+}
+
+func (k *Keeper[T]) merged(have, want T) T {
+	merged := clone(have)
+	k.kind.Merge(merged, want)
+	return merged
+}
+
+func (k *Keeper[T]) write(ctx context.Context, key types.NamespacedName, e entry[T]) error {
+	have := k.kind.New()
+	switch err := k.options.Client.Get(ctx, key, have); {
+	case apierrors.IsNotFound(err):
+		return k.create(ctx, e.want)
+	case err != nil:
+		return err
+	case !k.isOurs(have, e.uid) && !isNil(e.want):
+		return errForeign
+	case !k.isOurs(have, e.uid) || k.inOrder(have, e.want):
+		return nil
+	case have.GetDeletionTimestamp() != nil:
+		return errNotYet
+	case isNil(e.want) || k.mustReplace(have, e.want):
+		return k.replace(ctx, have, e.want)
+	}
+	return k.patch(ctx, have, e.want)
+}
+
+func (k *Keeper[T]) create(ctx context.Context, want T) error {
+	if isNil(want) {
+		return nil
+	}
+	err := k.options.Client.Create(ctx, clone(want))
+	if apierrors.IsAlreadyExists(err) {
+		return errNotYet
+	}
+	return err
+}
+
+func (k *Keeper[T]) replace(ctx context.Context, have, want T) error {
+	err := k.options.Client.Delete(ctx, have, client.Preconditions{UID: new(have.GetUID())})
+	if client.IgnoreNotFound(err) != nil {
+		return unlessOvertaken(err)
+	}
+	return k.create(ctx, want)
+}
+
+func (k *Keeper[T]) patch(ctx context.Context, have, want T) error {
+	result := k.merged(have, clone(want)) // the reply is decoded into it
+	if err := k.options.Client.Patch(ctx, result, client.MergeFromWithOptions(have, client.MergeFromWithOptimisticLock{})); err != nil {
+		return unlessOvertaken(err)
+	}
+	if !k.inOrder(result, want) {
+		return errUndone
+	}
+	return nil
+}
+
+func unlessOvertaken(err error) error {
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return errNotYet
+	}
+	return err
+}
+
+func clone[T Object](object T) T { return object.DeepCopyObject().(T) }

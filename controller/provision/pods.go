@@ -1,0 +1,34 @@
+package provision
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"sluice.dev/sluice/controller/address"
+	"sluice.dev/sluice/controller/api"
+)
+
+var nodePodSelector, _ = labels.Parse(api.NodePodSelector)
+
+func (p *Provisioner) seePod(pod *corev1.Pod, deleted bool) {
+	gone := deleted || pod.Spec.NodeName == "" || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	if p.options.Plan.Mode == address.Node {
+		p.placer.seePod(pod, gone)
+	}
+	if pod.Namespace != p.options.Namespace {
+		return
+	}
+	gone = gone || !nodePodSelector.Matches(labels.Set(pod.Labels))
+	p.reports.seePod(pod, gone || !isReady(pod) || pod.DeletionTimestamp != nil)
+	if p.options.Plan.Mode == address.Service {
+		p.mirror.see(pod, gone || len(pod.Status.PodIPs) == 0)
+	}
+}
+
+func isReady(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
