@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"net"
 	"os"
 	"os/exec"
 	"runtime"
@@ -13,9 +14,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"sluice.dev/sluice/bpf/bpftest"
+	"sluice.dev/sluice/deploy/e2e/traffic"
 )
 
 const nobody = 65534
+
+var localClient = traffic.NewClient(new(net.Dialer))
 
 func TestDemoAsRoot(t *testing.T) {
 	buildSluice(t)
@@ -23,7 +27,7 @@ func TestDemoAsRoot(t *testing.T) {
 		confineCgroups(t, sandbox)
 		demo := start(t, exec.Command("make", "-C", checkout, "demo"))
 		followGuide(t, demo)
-		for _, series := range bpfCounters {
+		for _, series := range append(fastPathSeries, steeredSeries) {
 			if metric(t, series) == 0 {
 				t.Errorf("%s is zero", series)
 			}
@@ -92,7 +96,14 @@ func cgroup2Mounts(t *testing.T) []*mountinfo.Info {
 // interrupt does what Ctrl-C does. make ends only after its child has.
 func interrupt(t *testing.T, demo *process) {
 	demo.stop(t, syscall.SIGINT)
-	if answer, err := localClient.fetch(adminURL + "/healthz"); err == nil {
-		t.Errorf("the demo still answers %q", answer)
+	if answer, err := localClient.Get(adminURL + "/healthz"); err == nil {
+		t.Errorf("the demo still answers %q", answer.Body)
 	}
+}
+
+func metric(t *testing.T, series string) float64 {
+	t.Helper()
+	value, err := localClient.Metric(adminURL, series)
+	must(t, err)
+	return value
 }

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"sluice.dev/sluice/deploy/e2e/cluster"
 )
 
 // The demo prints each command with a line of what to expect:
@@ -32,7 +34,7 @@ func followGuide(t *testing.T, demo *process) {
 	if len(commands) == 0 {
 		t.Fatal("the demo printed no curl line")
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), cluster.Patience)
 	defer cancel()
 	for _, command := range commands {
 		got := output(t, exec.CommandContext(ctx, "env", "no_proxy=*", "bash", "-o", "pipefail", "-c", command[1]))

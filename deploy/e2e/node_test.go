@@ -3,168 +3,71 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
-	"syscall"
+	"net/netip"
 	"testing"
 
-	"sluice.dev/sluice/bpf/bpftest"
+	"sluice.dev/sluice/deploy/e2e/cluster"
+	"sluice.dev/sluice/deploy/e2e/traffic"
 )
 
-func TestNode(t *testing.T) {
-	installed(t, "kube-apiserver", kubernetesTools)
-	installed(t, "kubectl", kubernetesTools)
-	sluice, etcd, crds := buildSluice(t), buildEtcd(t), standardCRDs(t)
+// The kubelet's port, and those of testdata/daemons.yaml.
+const (
+	kubeletPort   = 10250
+	udpDaemonPort = 7000
+	hostPort      = 8080
+)
 
-	bpftest.Isolate(t, func(sandbox *bpftest.Sandbox) {
-		outside := sandbox.NewPeer(t)
-		s := &scenario{
-			controlPlane: newControlPlane(t, outside.HostIPv4), sluice: sluice, crds: crds, cgroup: sandbox.Cgroup,
-			nodeAddress: outside.HostIPv4, client: clientIn(t, outside),
-			blue: startPod(t, sandbox, "blue"), green: startPod(t, sandbox, "green"),
-		}
-		s.startEtcd(etcd)
-		s.startNode()
+func (s *site) nodeMode(t *testing.T) {
+	s.describeOnFailure(t)
+	s.helmInstall(t, "addresses.mode=Node", fmt.Sprintf("addresses.nodePorts={80,%d,%d}", kubeletPort, hostPort))
+	s.applyGateway(t, "web", onPort80)
+	s.awaitProgrammed(t, "web")
+	s.awaitField(t, "gateway/web", "{.status.addresses[*].value}", fmt.Sprint(s.Nodes[0].IPv4, " ", s.Nodes[1].IPv4))
 
-		// Each step builds on those before it.
-		_ = t.Run("is not ready without an API server", s.withoutAPIServer) &&
-			t.Run("is not ready without the CRDs", s.withoutCRDs) &&
-			t.Run("is ready after the first sync", s.firstSync) &&
-			t.Run("serves an applied route", s.applyRoute) &&
-			t.Run("steers and takes the fast path", s.countBPF) &&
-			t.Run("follows an edit", s.editRoute) &&
-			t.Run("follows an endpoint", s.moveEndpoint) &&
-			t.Run("leaves another class alone", s.otherClass) &&
-			t.Run("follows grants and namespace labels", s.crossNamespace) &&
-			t.Run("watches a CRD that comes late", s.lateCRD) &&
-			t.Run("prefers its zone", s.zoneHints) &&
-			t.Run("outlasts the API server", s.outage) &&
-			t.Run("follows deletions", s.deleteRouteAndGateway) &&
-			t.Run("stops cleanly", s.terminate)
-	})
+	s.checkEachNode(t, func(_ *testing.T, node *cluster.Host) netip.Addr { return node.IPv4 })
+	s.run(t, "refuses the kubelet's port", s.refusesKubeletPort)
+	s.run(t, "refuses a hostPort", s.refusesHostPort)
+	s.run(t, "refuses a port that is not allowed", s.refusesOtherPort)
+	s.run(t, "leaves nothing behind", s.helmUninstall)
 }
 
-func (s *scenario) withoutAPIServer(t *testing.T) {
-	s.node.awaitLog(t, "waiting for the API server")
-	s.node.await(t, func() error { return localClient.expect(adminURL+"/healthz", "200") })
-	must(t, localClient.expect(adminURL+"/readyz", "503"))
+// askForPort makes a Gateway, and waits for its status to refuse the port.
+func (s *site) askForPort(t *testing.T, port int) {
+	t.Helper()
+	name := fmt.Sprint("port-", port)
+	s.applyGateway(t, name, fmt.Sprintf("listeners: [{name: http, protocol: HTTP, port: %d}]", port))
+	s.awaitField(t, "gateway/"+name, `{.status.listeners[*].conditions[?(@.type=="Accepted")].reason}`, "PortUnavailable")
+	s.awaitField(t, "gateway/"+name, `{.status.conditions[?(@.type=="Programmed")].status}`, "False")
 }
 
-func (s *scenario) withoutCRDs(t *testing.T) {
-	s.startAPIServer(t)
-	s.node.awaitLog(t, "waiting for the Gateway API CRDs")
-	must(t, localClient.expect(adminURL+"/readyz", "503"))
-}
-
-func (s *scenario) firstSync(t *testing.T) {
-	s.installCRDs(t, "gatewayclasses", "gateways", "httproutes", "referencegrants")
-	s.node.awaitLog(t, "cannot read this node's zone")
-	s.node.awaitLog(t, "cannot list resource")
-	must(t, localClient.expect(adminURL+"/readyz", "503"))
-
-	s.kubectl(t, "apply", "-f", "testdata/rbac.yaml")
-	s.node.await(t, func() error { return localClient.expect(adminURL+"/readyz", "200") })
-}
-
-func (s *scenario) applyRoute(t *testing.T) {
-	s.kubectl(t, "apply", "-f", "testdata/route.yaml")
-	s.setEndpoint(t, "default", s.blue)
-	s.awaitAnswer(t, ":80/first", "200 blue")
-	must(t, s.client.expect(s.url(":80/second"), "404"))
-}
-
-// countBPF has to repeat itself, as an endpoint is on TCP until it has been probed.
-func (s *scenario) countBPF(t *testing.T) {
-	for _, series := range bpfCounters {
-		before := metric(t, series)
-		s.node.await(t, func() error {
-			must(t, s.client.expect(s.url(":80/first"), "200 blue"))
-			if metric(t, series) <= before {
-				return fmt.Errorf("%s stays at %v", series, before)
+// refusesKubeletPort asks the kubelets throughout, so that not even a moment's theft passes.
+func (s *site) refusesKubeletPort(t *testing.T) {
+	kubeletsAnswer := func() error {
+		for _, node := range s.Nodes {
+			answer, err := s.outside.Get(fmt.Sprintf("https://%s:%d/healthz", node.IPv4, kubeletPort))
+			if err != nil || answer.Body != "ok" {
+				return errors.Join(fmt.Errorf("the kubelet of %s answered %q", node, answer.Body), err)
 			}
-			return nil
-		})
+		}
+		return nil
+	}
+	stop := traffic.Steady(t.Context(), kubeletsAnswer)
+	s.askForPort(t, kubeletPort)
+	must(t, errors.Join(stop(), kubeletsAnswer()))
+}
+
+func (s *site) refusesHostPort(t *testing.T) {
+	s.askForPort(t, hostPort)
+	for _, node := range s.Nodes {
+		must(t, s.outside.Expect(urlOf(node.IPv4, hostPort, "/blue"), "200 host-port"))
 	}
 }
 
-func (s *scenario) editRoute(t *testing.T) {
-	s.setPath(t, "/second")
-	s.awaitAnswer(t, ":80/second", "200 blue")
-	must(t, s.client.expect(s.url(":80/first"), "404"))
-}
-
-func (s *scenario) moveEndpoint(t *testing.T) {
-	s.setEndpoint(t, "default", s.green)
-	s.awaitAnswer(t, ":80/second", "200 green")
-	for range 20 {
-		must(t, s.client.expect(s.url(":80/second"), "200 green"))
+func (s *site) refusesOtherPort(t *testing.T) {
+	s.askForPort(t, 81)
+	for _, node := range s.Nodes {
+		must(t, s.outside.Refused("tcp", netip.AddrPortFrom(node.IPv4, 81)))
 	}
-}
-
-func (s *scenario) otherClass(t *testing.T) {
-	s.kubectl(t, "apply", "-f", "testdata/classes.yaml")
-	s.awaitAnswer(t, ":8002/", "200 green")
-	must(t, s.refused(":8001"))
-}
-
-func (s *scenario) crossNamespace(t *testing.T) {
-	s.kubectl(t, "apply", "-f", "testdata/namespaces.yaml")
-	s.setEndpoint(t, "store", s.blue)
-	s.awaitAnswer(t, ":8003/", "404")
-	s.kubectl(t, "label", "namespace", "team", "gateway=shared")
-	s.awaitAnswer(t, ":8003/", "500")
-	s.kubectl(t, "apply", "-f", "testdata/grant.yaml")
-	s.awaitAnswer(t, ":8003/", "200 blue")
-	s.kubectl(t, "delete", "-f", "testdata/grant.yaml")
-	s.awaitAnswer(t, ":8003/", "500")
-}
-
-func (s *scenario) lateCRD(t *testing.T) {
-	s.kubectl(t, "apply", "--server-side", "-f", s.crds)
-	s.kubectl(t, "wait", "--for=condition=Established", "crd", "--all")
-	s.kubectl(t, "apply", "-f", "testdata/tcproute.yaml")
-	s.awaitAnswer(t, ":8004/", "200 green")
-}
-
-// zoneHints restarts the node, which by now has the right to read its zone.
-func (s *scenario) zoneHints(t *testing.T) {
-	s.apply(t, "default", fmt.Sprintf(zonesFormat, s.blue, s.green))
-	s.node.stop(t, syscall.SIGTERM)
-	s.startNode()
-	s.awaitAnswer(t, ":8002/", "200")
-	for range 20 {
-		must(t, s.client.expect(s.url(":8002/"), "200 blue"))
-	}
-	s.setEndpoint(t, "default", s.green)
-	s.awaitAnswer(t, ":8002/", "200 green")
-}
-
-func (s *scenario) outage(t *testing.T) {
-	stopTraffic := s.client.keepExpecting(s.url(":8002/"), "200 green")
-	defer func() { must(t, stopTraffic()) }()
-
-	s.apiServer.stop(t, syscall.SIGKILL)
-	s.node.awaitLog(t, "lost the API server")
-	must(t, s.client.expect(s.url(":80/second"), "200 green"))
-	must(t, localClient.expect(adminURL+"/readyz", "200"))
-
-	s.startAPIServer(t)
-	s.setPath(t, "/third")
-	s.awaitAnswer(t, ":80/third", "200 green")
-	s.node.awaitLog(t, "the API server is back")
-}
-
-func (s *scenario) deleteRouteAndGateway(t *testing.T) {
-	s.kubectl(t, "delete", "httproute", "web")
-	s.awaitAnswer(t, ":80/third", "404")
-	s.kubectl(t, "delete", "gateway", "web")
-	s.node.await(t, func() error { return s.refused(":80") })
-	must(t, s.client.expect(s.url(":8002/"), "200 green"))
-}
-
-func (s *scenario) terminate(t *testing.T) {
-	s.node.stop(t, syscall.SIGTERM)
-	if state := s.node.cmd.ProcessState; !state.Success() {
-		t.Errorf("sluice ended with %v", state)
-	}
-	must(t, s.refused(":8002"))
 }

@@ -11,11 +11,9 @@ import (
 	"syscall"
 	"testing"
 	"time"
-)
 
-// patience only bounds a failing test. It covers an informer's longest
-// back-off, which is a minute.
-const patience = 2 * time.Minute
+	"sluice.dev/sluice/deploy/e2e/cluster"
+)
 
 // A process runs in the background, in a process group of its own.
 type process struct {
@@ -66,7 +64,7 @@ func (p *process) stop(t *testing.T, signal syscall.Signal) {
 	}
 	select {
 	case <-p.exited:
-	case <-time.After(patience):
+	case <-time.After(cluster.Patience):
 		t.Fatalf("%s outlived the signal %q", p.cmd, signal)
 	}
 }
@@ -78,27 +76,15 @@ func (p *process) log(t *testing.T) string {
 	return string(text)
 }
 
-// await repeats check until it passes, for as long as the process runs.
-func (p *process) await(t *testing.T, check func() error) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
-		switch err := check(); {
-		case err == nil:
-			return
-		case !p.running():
-			t.Fatalf("%s ended (%v): %v", p.cmd, p.cmd.ProcessState, err)
-		case time.Now().After(deadline):
-			t.Fatalf("after %v: %v", patience, err)
-		}
-	}
-}
-
+// awaitLog waits for as long as the process runs.
 func (p *process) awaitLog(t *testing.T, text string) {
 	t.Helper()
-	p.await(t, func() error {
-		if !strings.Contains(p.log(t), text) {
-			return fmt.Errorf("%q is not in the log", text)
+	await(t, func() error {
+		if running := p.running(); strings.Contains(p.log(t), text) {
+			return nil
+		} else if !running {
+			t.Fatalf("%s ended (%v) without printing %q", p.cmd, p.cmd.ProcessState, text)
 		}
-		return nil
+		return fmt.Errorf("%q is not in the log", text)
 	})
 }

@@ -15,9 +15,9 @@ const (
 	Experimental = "experimental"
 )
 
-// CRDs installs a channel, at the version that Sluice is built with, less the
-// resources in except, such as "tcproutes".
-func CRDs(ctx context.Context, c *cluster.Cluster, channel string, except ...string) error {
+// CRDs installs a channel, at the version that Sluice is built with. If any
+// resources are named, such as "tcproutes", it installs only those.
+func CRDs(ctx context.Context, c *cluster.Cluster, channel string, only ...string) error {
 	module, err := cluster.ModuleDir(ctx, "sigs.k8s.io/gateway-api")
 	if err != nil {
 		return err
@@ -26,7 +26,7 @@ func CRDs(ctx context.Context, c *cluster.Cluster, channel string, except ...str
 	arguments := []string{"apply", "--server-side"}
 	for _, file := range files {
 		_, resource, _ := strings.Cut(strings.TrimSuffix(filepath.Base(file), ".yaml"), "_")
-		if !slices.Contains(except, resource) {
+		if len(only) == 0 || slices.Contains(only, resource) {
 			arguments = append(arguments, "--filename", file)
 		}
 	}
