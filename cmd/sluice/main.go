@@ -47,6 +47,6 @@ func rootCommand(base dataplane.Options) *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
-	root.AddCommand(serveCommand(base), nodeCommand(base), checkCommand(), demoCommand(base), versionCommand())
+	root.AddCommand(serveCommand(base), nodeCommand(base), controllerCommand(), cleanupCommand(), probeCommand(), checkCommand(), demoCommand(base), versionCommand())
 	return root
 }
