@@ -17,6 +17,14 @@ func (e *Engine) Quiesce() {
 	}
 }
 
+const RetireAgain = retireAgain
+
+// Draining reports whether Shutdown has reached the first loop.
+func (e *Engine) Draining() bool {
+	draining := make(chan bool, 1)
+	return !e.workers[0].loop.Post(func() { draining <- e.workers[0].draining }) || <-draining
+}
+
 // Hold runs f while the first loop stands still.
 func (e *Engine) Hold(f func()) {
 	held, released := make(chan struct{}), make(chan struct{})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -135,6 +136,25 @@ func TestRedirects(t *testing.T) {
 		response.Body.Close()
 		if got := response.Header; response.StatusCode != c.redirect.Status || got.Get("Location") != c.want || got.Get("Mark") != "1" {
 			t.Errorf("%+v: got %d %v, want %s", c.redirect, response.StatusCode, got, c.want)
+		}
+	}
+}
+
+func TestClientsSeeTheListenersOwnPort(t *testing.T) {
+	r := (&routes{}).prefix("/", config.Rule{Filters: config.Filters{Redirect: &config.Redirect{Status: http.StatusFound}}})
+	host := serveHTTP(t, listenOn(t, "127.0.0.1:0"), func(w http.ResponseWriter, r *http.Request) { w.Header().Set("Location", r.Host) })
+	g := startGateway(t, r.prefix("/host", config.Rule{Backends: []config.Backend{r.backend(1, host)}}))
+	for _, c := range []struct {
+		number     uint16
+		path, want string
+	}{{80, "/", "http://127.0.0.1/"}, {8080, "/", "http://127.0.0.1:8080/"}, {8080, "/host", "127.0.0.1:8080"}} {
+		snapshot := r.snapshot(config.Address{IP: g.address.Addr(), Port: g.address.Port()})
+		snapshot.Ports[0].Number = c.number
+		g.Apply(snapshot)
+		conn := g.dial()
+		fmt.Fprintf(conn, "GET %s HTTP/1.0\r\n\r\n", c.path)
+		if got := string(must(io.ReadAll(conn))); !strings.Contains(got, "Location: "+c.want+"\r\n") {
+			t.Errorf("%+v: got %q", c, got)
 		}
 	}
 }

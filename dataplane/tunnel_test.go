@@ -135,8 +135,10 @@ func serveDatagrams(t *testing.T, name string) netip.AddrPort {
 }
 
 // ask returns the three parts of the answer, or none after a short wait.
-func ask(conn net.Conn, text string) (parts []string) {
-	_ = conn.SetDeadline(time.Now().Add(time.Second))
+func ask(conn net.Conn, text string) (parts []string) { return askWithin(conn, text, time.Second) }
+
+func askWithin(conn net.Conn, text string, wait time.Duration) (parts []string) {
+	_ = conn.SetDeadline(time.Now().Add(wait))
 	_, _ = io.WriteString(conn, text)
 	buffer := make([]byte, 1<<16)
 	n, err := conn.Read(buffer)

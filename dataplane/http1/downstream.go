@@ -28,13 +28,15 @@ type Downstream struct {
 	http10      bool
 	toHEAD      bool
 	tunnel      bool
-	lastRequest bool // the client said so
-	closing     bool // no request follows this one, for any reason
-	withheld    bool // the client awaits a 100 before it sends the body
-	awaitsHead  bool // the head timeout is running
-	served      bool // a head has arrived
-	retiring    bool // the next response is the last
-	draining    bool // and we wait only briefly for its request
+	lastRequest bool  // the client said so
+	closing     bool  // no request follows this one, for any reason
+	withheld    bool  // the client awaits a 100 before it sends the body
+	awaitsHead  bool  // the head timeout is running
+	served      bool  // a head has arrived
+	retiring    bool  // the next response is the last
+	draining    bool  // and we wait only briefly for its request
+	delivering  bool  // output was on its way when a grace last ran out
+	graces      uint8 // that have run out
 }
 
 // Serve takes over a client's connection, whose timer has the first head's deadline.
@@ -226,9 +228,22 @@ func (d *Downstream) Expire() {
 		d.Fail(headTooSlow.FromClient)
 	case d.request == nil && d.draining && !d.awaitsHead && d.Conn.Pending():
 		d.startHeadTimeout() // a request came in the turn in which the grace ended
+	case d.request == nil && d.draining && d.extendsGrace():
+		d.Conn.Timer.After(link.DrainGrace)
 	default:
 		d.Conn.Finish(d.request != nil)
 	}
+}
+
+// maxGraces bounds a drain's wait for a client that does not read.
+const maxGraces = 30
+
+// extendsGrace gives a slow client a whole grace after its last response has arrived.
+func (d *Downstream) extendsGrace() bool {
+	was := d.delivering
+	d.delivering = d.graces < maxGraces && d.Conn.Undelivered()
+	d.graces++
+	return was || d.delivering
 }
 
 // Closed implements loop.Owner.

@@ -135,14 +135,15 @@ func (t *connTimer) Expire() {
 	switch c := (*Conn)(t); {
 	case c.ending < closing:
 		c.owner.Expire()
-	case c.ending == cutting && c.loop.now < c.giveUpAt && undelivered(c.fd):
+	case c.ending == cutting && c.loop.now < c.giveUpAt && c.Undelivered():
 		c.Timer.After(deliveryPoll)
 	default:
 		c.Abort()
 	}
 }
 
-func undelivered(fd int) bool {
-	n, err := unix.IoctlGetInt(fd, unix.SIOCOUTQ)
+// Undelivered reports that the peer has yet to acknowledge some of the output.
+func (c *Conn) Undelivered() bool {
+	n, err := unix.IoctlGetInt(c.fd, unix.SIOCOUTQ)
 	return err == nil && n > 0
 }
