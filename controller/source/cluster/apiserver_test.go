@@ -33,6 +33,7 @@ type fakeAPIServer struct {
 	served  map[string][]string    // kinds, by API version
 	streams map[string]chan []byte // watch events, by kind
 	version int
+	asked   sync.Map // each path's last query
 }
 
 func newFakeAPIServer(t *testing.T) *fakeAPIServer {
@@ -51,6 +52,15 @@ func (s *fakeAPIServer) serve(apiVersion string, kinds ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.served[apiVersion] = append(s.served[apiVersion], kinds...)
+}
+
+// withdraw stops serving a kind, and ends its watch.
+func (s *fakeAPIServer) withdraw(apiVersion, kind string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.served[apiVersion] = slices.DeleteFunc(s.served[apiVersion], func(name string) bool { return name == kind })
+	close(s.streams[kind])
+	s.streams[kind] = make(chan []byte, 1000)
 }
 
 func (s *fakeAPIServer) installCRDs() {
@@ -103,6 +113,7 @@ func (s *fakeAPIServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 		return
 	}
+	s.asked.Store(r.URL.Path, r.URL.Query())
 	w.Header().Set("Content-Type", "application/json")
 	switch found := s.paths()[r.URL.Path].(type) {
 	case nil:
@@ -154,7 +165,10 @@ func stream(w http.ResponseWriter, r *http.Request, events <-chan []byte) {
 	for {
 		w.(http.Flusher).Flush()
 		select {
-		case event := <-events:
+		case event, open := <-events:
+			if !open {
+				return
+			}
 			_, _ = w.Write(event)
 		case <-r.Context().Done():
 			return

@@ -22,13 +22,18 @@ const patience = time.Minute
 // A run is a running source, with what it has delivered and logged.
 type run struct {
 	t       *testing.T
+	source  *Source
 	batches chan []objects.Change
 	logs    chan string
 }
 
-func start(t *testing.T, server *fakeAPIServer) *run {
+func start(t *testing.T, server *fakeAPIServer) *run { return startWith(t, server, Options{}) }
+
+func startWith(t *testing.T, server *fakeAPIServer, options Options) *run {
+	options.Kubeconfig = server.kubeconfig()
 	r := &run{t: t, batches: make(chan []objects.Change, 1000), logs: make(chan string, 1000)}
-	source, err := New(Options{Kubeconfig: server.kubeconfig()}, slog.New(slog.NewTextHandler(r, nil)))
+	source, err := New(options, slog.New(slog.NewTextHandler(r, nil)))
+	r.source = source
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -179,7 +184,12 @@ func TestWaitsForTheServerAndThenTheCRDs(t *testing.T) {
 		t.Errorf("the kinds or the remedy are not named in %s", line)
 	}
 
-	server.installCRDs()
+	server.serve(gatewayV1, "GatewayClass", "Gateway", "HTTPRoute", "ReferenceGrant")
+	if line := r.awaitLog("waiting for Sluice's own CRDs"); !strings.Contains(line, "Placement") || !strings.Contains(line, "chart") {
+		t.Errorf("the kind or the remedy is not named in %s", line)
+	}
+
+	server.serve(sluiceV1, "Placement")
 	server.endLists("")
 	r.expect()
 }
