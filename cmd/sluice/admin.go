@@ -1,43 +1,75 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
+	"syscall"
 	"time"
-
-	"sluice.dev/sluice/dataplane"
-	"sluice.dev/sluice/dataplane/admin"
 )
 
 const defaultAdmin = "127.0.0.1:9901"
 
-// startAdmin does without the default address if it is taken, so that several
-// instances can share a machine with no flags. stop is never nil.
-func (e *engineFlags) startAdmin(engine *dataplane.Engine, log *slog.Logger) (stop func(), err error) {
-	server := &http.Server{Handler: admin.Handler(engine), ReadTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
-	stop = func() { server.Close() }
-	if e.admin == "off" {
-		return stop, nil
-	}
-	listener, err := listen(e.admin)
-	switch {
-	case err == nil:
-		log.Info("serving health checks and metrics", "address", listener.Addr())
-		go func() { _ = server.Serve(listener) }() // until stop
-	case e.cmd.Flags().Changed("admin"):
-		return stop, fmt.Errorf("--admin: %w", err)
-	default:
-		log.Warn("running without health checks and metrics; choose another address with --admin", "error", err)
-	}
-	return stop, nil
+// adminServer serves health checks and metrics until it is closed.
+type adminServer struct {
+	*http.Server
+	log *slog.Logger
 }
 
-// listen refuses an empty address, which net.Listen takes for all of the host's.
-func listen(address string) (net.Listener, error) {
-	if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
-		return nil, fmt.Errorf(`%q is neither HOST:PORT nor "off"`, address)
+func newAdminServer(handler http.Handler, log *slog.Logger) adminServer {
+	return adminServer{&http.Server{Handler: handler, ReadTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}, log}
+}
+
+// listen takes the value of --admin. It refuses an empty one, which net.Listen takes
+// for every address of the host.
+func (a adminServer) listen(address string) error {
+	if address == "off" {
+		return nil
 	}
-	return net.Listen("tcp", address)
+	if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
+		return fmt.Errorf(`--admin: %q is neither HOST:PORT nor "off"`, address)
+	}
+	if err := a.serve("tcp", address); err != nil {
+		return fmt.Errorf("--admin: %w", err)
+	}
+	return nil
+}
+
+// listenAfterPredecessor waits in the background for an address that is taken.
+func (a adminServer) listenAfterPredecessor(ctx context.Context, address string) error {
+	err := a.listen(address)
+	if !errors.Is(err, syscall.EADDRINUSE) {
+		return err
+	}
+	a.log.Info("the admin address is taken, and will be served once it is free", "address", address)
+	go func() {
+		for ctx.Err() == nil && a.listen(address) != nil {
+			time.Sleep(200 * time.Millisecond)
+		}
+	}()
+	return nil
+}
+
+// listenForProbes replaces the socket that a killed container left in the pod's volume.
+func (a adminServer) listenForProbes(path string) error {
+	if left, err := os.Lstat(path); err == nil && left.Mode().Type() == os.ModeSocket {
+		os.Remove(path)
+	}
+	if err := a.serve("unix", path); err != nil {
+		return fmt.Errorf("--probe-socket: %w", err)
+	}
+	return nil
+}
+
+func (a adminServer) serve(network, address string) error {
+	listener, err := net.Listen(network, address)
+	if err == nil {
+		a.log.Info("serving health checks and metrics", "address", listener.Addr())
+		go func() { _ = a.Serve(listener) }() // until Close
+	}
+	return err
 }

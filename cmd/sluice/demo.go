@@ -50,5 +50,5 @@ func serveDemo(port uint16, engine *engineFlags) error {
 		return err
 	}
 	options := translate.Options{AnyClass: true, Backends: d.Backends}
-	return engine.serve(job{log: engine.logger(), source: d, options: options, started: started})
+	return engine.serve(manifestJob(d, options, engine.logger(), started))
 }

@@ -3,70 +3,89 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
-	"slices"
-	"strings"
 	"syscall"
+	"time"
 
-	"sluice.dev/sluice/controller"
-	"sluice.dev/sluice/controller/objects"
-	"sluice.dev/sluice/controller/translate"
 	"sluice.dev/sluice/dataplane"
-	"sluice.dev/sluice/dataplane/config"
+	"sluice.dev/sluice/dataplane/admin"
 )
 
 // job is what a command wants served.
 type job struct {
-	log     *slog.Logger
-	source  objects.Source
-	options translate.Options
-	// zone, if set, gives options.Zone. It may wait, so it runs with the admin server up.
-	zone func(context.Context) string
-	// started, if set, runs after the first snapshot is applied. An error ends the command.
-	started func(*dataplane.Engine, *config.Snapshot) error
+	log *slog.Logger
+	// follow feeds the engine until its context ends.
+	follow func(context.Context, *dataplane.Engine) error
+	// probeSocket, if set, serves the admin handler too.
+	probeSocket string
+	// retired, if set, runs when the deregistration delay begins.
+	retired func()
 }
 
-// serve runs an engine until a signal comes, and then drains it.
+// serve runs an engine until a signal comes or a successor dismisses it, and then drains it.
 func (e *engineFlags) serve(j job) error {
 	if e.drainTimeout < 0 {
 		return errors.New("--drain-timeout cannot be negative")
 	}
-	ctx, release := untilSignal(e.cmd.Context(), j.log)
+	if e.deregistrationDelay < 0 {
+		return errors.New("--deregistration-delay cannot be negative")
+	}
+	signalled, release := untilSignal(e.cmd.Context(), j.log)
 	defer release()
-	e.options.Log = j.log
+	serving, stop := context.WithCancel(context.WithoutCancel(signalled))
+	defer stop()
+	e.options.Log, e.options.Dismissed = j.log, func() {
+		j.log.Info("draining, as another process has taken over")
+		stop()
+	}
 	engine, err := dataplane.Start(e.options)
 	if err != nil {
 		return err
 	}
-	stopAdmin, err := e.startAdmin(engine, j.log)
-	defer stopAdmin()
+	server := newAdminServer(admin.Handler(engine), j.log)
+	defer server.Close()
 	defer e.drain(engine, j.log)
-	if err != nil {
+	if err := e.openAdmin(serving, server, j.probeSocket); err != nil {
 		return err
 	}
-	return j.follow(ctx, engine)
+	defer context.AfterFunc(signalled, func() {
+		e.deregister(engine, j)
+		stop()
+	})()
+	return j.follow(serving, engine)
 }
 
-func (j job) follow(ctx context.Context, engine *dataplane.Engine) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	if j.zone != nil {
-		j.options.Zone = j.zone(ctx)
-	}
-	var failure error
-	err := controller.Serve(ctx, j.source, j.options, func(snapshot *config.Snapshot) {
-		engine.Apply(snapshot)
-		if started := j.started; started != nil {
-			j.started = nil
-			if failure = started(engine, snapshot); failure != nil {
-				cancel()
-			}
+// openAdmin does without the default address if it is taken, so that several
+// instances can share a machine with no flags.
+func (e *engineFlags) openAdmin(ctx context.Context, server adminServer, probeSocket string) error {
+	if probeSocket != "" {
+		if err := server.listenForProbes(probeSocket); err != nil {
+			return err
 		}
-	}, j.log)
-	return errors.Join(err, failure)
+	}
+	if e.options.Replace {
+		return server.listenAfterPredecessor(ctx, e.admin)
+	}
+	err := server.listen(e.admin)
+	if err != nil && !e.cmd.Flags().Changed("admin") {
+		server.log.Warn("running without health checks and metrics; choose another address with --admin", "error", err)
+		return nil
+	}
+	return err
+}
+
+// deregister serves on, unready, while load balancers learn to send elsewhere.
+func (e *engineFlags) deregister(engine *dataplane.Engine, j job) {
+	wasReady := engine.Ready()
+	engine.Retire()
+	if j.retired != nil {
+		j.retired()
+	}
+	if wasReady {
+		time.Sleep(e.deregistrationDelay)
+	}
 }
 
 func (e *engineFlags) drain(engine *dataplane.Engine, log *slog.Logger) {
@@ -96,17 +115,4 @@ func untilSignal(parent context.Context, log *slog.Logger) (_ context.Context, r
 		close(signals)
 		cancel()
 	}
-}
-
-// requireAPort fails if there are ports to serve and the engine has none of them.
-func requireAPort(engine *dataplane.Engine, snapshot *config.Snapshot) error {
-	var reasons []string
-	for address, err := range engine.Unavailable() {
-		reasons = append(reasons, fmt.Sprintf("cannot listen on %s: %v", address, err))
-	}
-	if len(reasons) == 0 || len(reasons) < len(snapshot.Ports) {
-		return nil
-	}
-	slices.Sort(reasons)
-	return errors.New(strings.Join(reasons, "\n"))
 }

@@ -13,11 +13,12 @@ import (
 
 // engineFlags are those of every command that serves traffic.
 type engineFlags struct {
-	cmd          *cobra.Command
-	options      dataplane.Options
-	admin        string
-	level        slog.Level
-	drainTimeout time.Duration
+	cmd     *cobra.Command
+	options dataplane.Options
+	admin   string
+	logger  func() *slog.Logger
+
+	deregistrationDelay, drainTimeout time.Duration
 }
 
 func (e *engineFlags) addTo(cmd *cobra.Command) {
@@ -28,8 +29,9 @@ func (e *engineFlags) addTo(cmd *cobra.Command) {
 	flags.Var((*onOff)(&e.options.FastPath), "fast-path", "reach backends on this machine through eBPF, where that is safe")
 	flags.StringVar(&e.options.Cgroup, "cgroup", "", "narrow the fast path to the cgroup v2 directory at `PATH`")
 	flags.StringVar(&e.admin, "admin", defaultAdmin, "serve /healthz, /readyz and /metrics on `ADDR`, or \"off\"")
-	flags.TextVar(&e.level, "log-level", slog.LevelInfo, "log from this `LEVEL` up: debug, info, warn or error")
-	flags.DurationVar(&e.drainTimeout, "drain-timeout", 25*time.Second, "time for requests to finish after SIGTERM or SIGINT")
+	e.logger = addLogFlag(cmd)
+	flags.DurationVar(&e.deregistrationDelay, "deregistration-delay", 0, "time to go on serving, unready, after SIGTERM or SIGINT")
+	flags.DurationVar(&e.drainTimeout, "drain-timeout", 25*time.Second, "time for requests to finish after that")
 	addLimitFlags(cmd, &e.options.Limits)
 }
 
@@ -46,10 +48,6 @@ func addLimitFlags(cmd *cobra.Command, l *config.Limits) {
 	flags.DurationVar(&l.IdleTimeout, "idle-timeout", d.IdleTimeout, "time between requests on a client's connection")
 	flags.DurationVar(&l.TunnelTimeout, "tunnel-timeout", d.TunnelTimeout, "silence in a WebSocket, or on a TCPRoute's or TLSRoute's connection")
 	flags.DurationVar(&l.UDPTimeout, "udp-timeout", d.UDPTimeout, "silence in a UDP flow")
-}
-
-func (e *engineFlags) logger() *slog.Logger {
-	return slog.New(slog.NewTextHandler(e.cmd.ErrOrStderr(), &slog.HandlerOptions{Level: e.level}))
 }
 
 // onOff is a boolean flag that is written "on" or "off".

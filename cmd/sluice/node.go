@@ -3,48 +3,108 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"log/slog"
 	"os"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"sluice.dev/sluice/controller/address"
+	"sluice.dev/sluice/controller/api"
+	"sluice.dev/sluice/controller/hostnet"
+	"sluice.dev/sluice/controller/node"
 	"sluice.dev/sluice/controller/source/cluster"
 	"sluice.dev/sluice/controller/translate"
 	"sluice.dev/sluice/dataplane"
 )
 
+type nodeFlags struct {
+	clusterFlags
+	plan                          address.Plan
+	nodeName, pinDir, probeSocket string
+	engine                        engineFlags
+}
+
 func nodeCommand(base dataplane.Options) *cobra.Command {
-	var kubeconfig, nodeName string
-	engine := &engineFlags{options: base}
+	n := &nodeFlags{engine: engineFlags{options: base}}
 	cmd := &cobra.Command{
 		Use:   "node",
 		Short: "Serve a cluster's Gateways on this node",
 		Long: `Watch a Kubernetes API server, and serve the Gateways whose GatewayClass has
-the controllerName ` + translate.ControllerName + `.`,
-		Example: `  # In a pod, with its service account and $NODE_NAME
-  sluice node
-
-  # On a host
-  sluice node --kubeconfig ~/.kube/config --node-name worker-1`,
+the controllerName ` + translate.ControllerName + `, where "sluice controller"
+places them. The Helm chart runs this on every node.`,
+		Example: `  # In a pod, with its service account, $NODE_NAME, $POD_NAME and $POD_UID
+  sluice node --address-mode pool --pool 192.0.2.16/28`,
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return serveCluster(kubeconfig, cmp.Or(nodeName, os.Getenv("NODE_NAME")), engine)
-		},
+		RunE: func(*cobra.Command, []string) error { return n.run() },
 	}
-	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig `FILE` (default: $KUBECONFIG, ~/.kube/config, then the pod's service account)")
-	cmd.Flags().StringVar(&nodeName, "node-name", "", "this node's `NAME`, which tells local endpoints from others and gives the zone (default: $NODE_NAME)")
-	engine.addTo(cmd)
+	n.addTo(cmd)
+	addPlanFlags(cmd, &n.plan)
+	flags := cmd.Flags()
+	flags.StringVar(&n.nodeName, "node-name", "", "this node's `NAME` (default: $NODE_NAME)")
+	flags.StringVar(&n.pinDir, "pin-dir", defaultPinDir, "the `DIR` on a BPF filesystem for the program that guards pool addresses")
+	flags.StringVar(&n.probeSocket, "probe-socket", "", "serve what --admin does on a Unix socket at `PATH` too")
+	n.engine.addTo(cmd)
 	return cmd
 }
 
-func serveCluster(kubeconfig, nodeName string, engine *engineFlags) error {
-	log := engine.logger()
-	source, err := cluster.New(cluster.Options{Kubeconfig: kubeconfig}, log)
+func (n *nodeFlags) run() error {
+	if err := n.plan.Validate(); err != nil {
+		return err
+	}
+	log := n.engine.logger()
+	source, err := cluster.New(cluster.Options{Kubeconfig: n.kubeconfig, Namespace: n.namespace}, log)
 	if err != nil {
 		return err
 	}
-	j := job{log: log, source: source, options: translate.Options{NodeName: nodeName}}
-	if nodeName != "" {
-		j.zone = func(ctx context.Context) string { return source.Zone(ctx, nodeName) }
+	if n.nodeName = cmp.Or(n.nodeName, os.Getenv("NODE_NAME")); n.nodeName == "" {
+		return errors.New("give --node-name, or set NODE_NAME")
 	}
-	return engine.serve(j)
+	parts := node.Parts{Source: source, Options: translate.Options{Plan: n.plan, NodeName: n.nodeName}, Log: log}
+	if parts.Reporter, err = n.reporter(source.Config(), log); err != nil {
+		return err
+	}
+	reconciler := node.New()
+	j := job{log: log, probeSocket: n.probeSocket, follow: func(ctx context.Context, engine *dataplane.Engine) error {
+		parts.Engine, parts.Options.Zone = engine, source.Zone(ctx, n.nodeName)
+		return reconciler.Run(ctx, parts)
+	}}
+	if n.plan.Mode == address.Pool {
+		host, err := n.openHost(source.Config(), reconciler.Recheck, log)
+		if err != nil {
+			return err
+		}
+		defer host.Close()
+		parts.Host, j.retired = host, host.Resign
+	}
+	options := &n.engine.options
+	options.DedicatedIPs, options.Replace, options.PortsChanged = n.plan.Mode == address.Pool, n.plan.Mode != address.Service, reconciler.Recheck
+	return n.engine.serve(j)
+}
+
+func (n *nodeFlags) reporter(config *rest.Config, log *slog.Logger) (*node.Reporter, error) {
+	pod := node.Pod{Namespace: n.namespace, Name: os.Getenv("POD_NAME"), UID: types.UID(os.Getenv("POD_UID"))}
+	if pod.Name == "" || pod.UID == "" {
+		log.Warn("POD_NAME or POD_UID is not set, so what this process serves does not count towards a Gateway's status")
+		return nil, nil
+	}
+	scheme := runtime.NewScheme()
+	if err := api.AddToScheme(scheme); err != nil {
+		return nil, err
+	}
+	writer, err := client.New(config, client.Options{Scheme: scheme})
+	return node.NewReporter(writer, pod, log), err
+}
+
+func (n *nodeFlags) openHost(config *rest.Config, changed func(), log *slog.Logger) (*hostnet.Addresses, error) {
+	leases, err := coordinationv1.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	return hostnet.Open(hostnet.Options{NodeName: n.nodeName, Namespace: n.namespace, PinDir: n.pinDir, Leases: leases, Changed: changed, Log: log})
 }

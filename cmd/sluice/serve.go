@@ -23,6 +23,7 @@ changes to the files. A file that goes bad keeps its last good objects serving.`
 		RunE: func(*cobra.Command, []string) error { return serveFiles(manifests, engine) },
 	}
 	manifests.addTo(cmd)
+	cmd.Flags().BoolVar(&engine.options.Replace, "replace", false, "take over from the Sluice process that has the ports, which then drains and exits")
 	engine.addTo(cmd)
 	return cmd
 }
@@ -37,7 +38,11 @@ func serveFiles(manifests *fileFlags, engine *engineFlags) error {
 		if len(snapshot.Ports) == 0 {
 			log.Warn("the manifests have no Gateway listener to serve yet")
 		}
-		return requireAPort(e, snapshot)
+		if err := requireAPort(e, snapshot); err != nil {
+			return err
+		}
+		e.DismissPredecessors()
+		return nil
 	}
-	return engine.serve(job{log: log, source: files.New(manifests.paths, log), options: options, started: started})
+	return engine.serve(manifestJob(files.New(manifests.paths, log), options, log, started))
 }

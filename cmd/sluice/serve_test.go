@@ -9,8 +9,6 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
-
-	"sluice.dev/sluice/dataplane"
 )
 
 func TestServeFollowsItsFiles(t *testing.T) {
@@ -131,8 +129,8 @@ func TestTakenDefaultAdminAddressOnlyWarns(t *testing.T) {
 	flags.addTo(&cobra.Command{})
 	flags.admin = startBackend(t, answers("other")) // as if that were the default
 	var log strings.Builder
-	stop, err := flags.startAdmin(&dataplane.Engine{}, slog.New(slog.NewTextHandler(&log, nil)))
-	defer stop()
-	check(t, err)
+	server := newAdminServer(nil, slog.New(slog.NewTextHandler(&log, nil)))
+	defer server.Close()
+	check(t, flags.openAdmin(t.Context(), server, ""))
 	expectText(t, log.String(), "level=WARN", "--admin")
 }
