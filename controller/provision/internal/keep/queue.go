@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"sync"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 const (
 	// pause lies between two tries for one want. It slows a fight with another controller.
 	pause          = time.Second
+	outagePause    = 3 * time.Second
 	longestBackOff = time.Minute
 	// echoTime is how long the watch has to show a write. It never does if the object
 	// is deleted again at once.
@@ -55,11 +57,20 @@ func (k *Keeper[T]) attend(ctx context.Context, key types.NamespacedName) {
 }
 
 func (k *Keeper[T]) lookAgain(key types.NamespacedName, err error) {
-	if err != nil {
-		k.queue.AddRateLimited(key)
-	} else {
+	switch {
+	case err == nil:
 		k.queue.AddAfter(key, echoTime)
+	case isOutage(err):
+		k.queue.AddAfter(key, outagePause)
+	default:
+		k.queue.AddRateLimited(key)
 	}
+}
+
+// isOutage is for errors that say nothing of the object. The watches log them.
+func isOutage(err error) bool {
+	_, unanswered := errors.AsType[*url.Error](err)
+	return unanswered
 }
 
 func (k *Keeper[T]) snapshot(key types.NamespacedName) entry[T] {
@@ -76,7 +87,7 @@ func (k *Keeper[T]) record(key types.NamespacedName, before entry[T], err error)
 	if err == nil {
 		k.queue.Forget(key)
 	}
-	if errors.Is(err, errNotYet) {
+	if errors.Is(err, errNotYet) || isOutage(err) {
 		k.update(key, before, before.failure, false)
 		return
 	}

@@ -12,9 +12,10 @@ import (
 
 var (
 	// errNotYet is a reason to try again that is nobody's fault.
-	errNotYet  = errors.New("it is being changed or deleted")
-	errForeign = errors.New("one of that name exists and is not Sluice's")
-	errUndone  = errors.New("the API server or an admission webhook undoes the change")
+	errNotYet    = errors.New("it is being changed or deleted")
+	errForeign   = errors.New("one of that name exists and is not Sluice's")
+	errOverruled = errors.New("an admission webhook has altered a field that cannot be changed back")
+	errUndone    = errors.New("the API server or an admission webhook undoes the change")
 )
 
 func (k *Keeper[T]) inOrder(have, want T) bool {
@@ -50,6 +51,8 @@ func (k *Keeper[T]) write(ctx context.Context, key types.NamespacedName, e entry
 		return nil
 	case have.GetDeletionTimestamp() != nil:
 		return errNotYet
+	case errors.Is(e.failure, errOverruled) && !e.tried.IsZero() && !isNil(e.want) && k.mustReplace(have, e.want):
+		return errOverruled // another would fare no better, and load balancers cost money
 	case isNil(e.want) || k.mustReplace(have, e.want):
 		return k.replace(ctx, have, e.want)
 	}
@@ -60,11 +63,15 @@ func (k *Keeper[T]) create(ctx context.Context, want T) error {
 	if isNil(want) {
 		return nil
 	}
-	err := k.options.Client.Create(ctx, clone(want))
-	if apierrors.IsAlreadyExists(err) {
+	result := clone(want)
+	switch err := k.options.Client.Create(ctx, result); {
+	case apierrors.IsAlreadyExists(err):
 		return errNotYet
+	case err == nil && k.mustReplace(result, want):
+		return errOverruled
+	default:
+		return err
 	}
-	return err
 }
 
 func (k *Keeper[T]) replace(ctx context.Context, have, want T) error {
