@@ -74,6 +74,7 @@ func (h *host) noteAddresses(addresses []netlink.Addr) {
 		}
 		hasOwnIPv4[addr.LinkIndex] = hasOwnIPv4[addr.LinkIndex] || address.Is4()
 		h.noteSubnet(subnet.Masked(), addr.LinkIndex)
+		h.reserved[prefixOf(addr.Peer).Addr()] = "the far end of one of the node's links"
 		h.reserved[addressOf(addr.Broadcast)] = "a subnet's broadcast address"
 		h.reserved[address] = "one of the node's own addresses"
 	}

@@ -2,6 +2,7 @@ package election
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -23,8 +24,9 @@ type session struct {
 	events    <-chan watch.Event // nil if our view is in doubt
 	stopWatch func()
 	listed    time.Time
-	away      bool      // the last list failed
-	warned    time.Time // of a failure
+	raced     atomic.Bool // a write met a change that the watch may never bring
+	away      bool        // the last list failed
+	warned    time.Time   // of a failure
 }
 
 // Run takes part in the election until ctx ends. Call Want first.
@@ -45,7 +47,7 @@ func (e *Election) Run(ctx context.Context) {
 }
 
 func (s *session) step(ctx context.Context) {
-	if time.Since(s.listed) >= listEvery && (s.events == nil || s.anyOverdue()) {
+	if time.Since(s.listed) >= listEvery && (s.raced.Swap(false) || s.events == nil || s.anyOverdue()) {
 		s.doubt()
 		s.listed = time.Now()
 		err := s.listAndWatch(ctx)
@@ -84,22 +86,23 @@ func (e *Election) anyOverdue() bool {
 }
 
 func (s *session) listAndWatch(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer time.AfterFunc(requestTimeout, cancel).Stop() // the watch itself has no time limit
+	ctx, cancel := context.WithCancelCause(ctx)
+	// Not a deadline, which would also end the watch.
+	defer time.AfterFunc(requestTimeout, func() { cancel(context.DeadlineExceeded) }).Stop()
 	options := metav1.ListOptions{LabelSelector: managedLabel + "=" + ourValue}
 	list, err := s.leases.List(ctx, options)
 	if err != nil {
-		cancel()
+		cancel(nil)
 		return err
 	}
 	s.replace(list.Items)
 	options.ResourceVersion = list.ResourceVersion
 	watcher, err := s.leases.Watch(ctx, options)
 	if err != nil {
-		cancel()
+		cancel(nil)
 		return err
 	}
-	s.events, s.stopWatch = watcher.ResultChan(), func() { watcher.Stop(); cancel() }
+	s.events, s.stopWatch = watcher.ResultChan(), func() { watcher.Stop(); cancel(nil) }
 	return nil
 }
 

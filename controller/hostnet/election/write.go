@@ -22,14 +22,16 @@ func (s *session) writeAll(ctx context.Context) {
 			started := time.Now()
 			stored, err := s.send(limited, w)
 			s.record(w.lease.Name, started, stored, err)
+			if lostRace(err) {
+				s.raced.Store(true)
+				return nil
+			}
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		s.doubt()
-		if !lostRace(err) {
-			s.warn(ctx, err)
-		}
+		s.warn(ctx, err)
 	}
 }
 
