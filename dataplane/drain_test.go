@@ -94,7 +94,10 @@ func TestASlowReaderGetsItsGraceAfterItsResponse(t *testing.T) {
 	g := startGateway(t, http1.routesTo(t, noiseBackend))
 	conn := g.dial()
 	_, _ = io.WriteString(conn, expand("GET /500000 HTTP/1.1|Host: a||"))
-	response := must(http.ReadResponse(bufio.NewReader(conn), nil))
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	startShutdown(t, g.Engine)
 	time.Sleep(pastGrace)
