@@ -38,20 +38,34 @@ func fenceOff(t *testing.T, ips []netip.Addr) {
 }
 
 func TestADedicatedIPIsServedThroughTheFenceOnceItIsLocal(t *testing.T) {
-	bpftest.Isolate(t, func(*bpftest.Sandbox) {
-		ips := []netip.Addr{netip.MustParseAddr("192.0.2.1"), netip.MustParseAddr("2001:db8::1")}
-		serving(t, answeringAs(t, "sluice", ips...), dedicated)
-		serveHTTP(t, listenOn(t, ":22"), otherProcess)
-		fenceOff(t, ips)
-		for _, ip := range ips {
-			address := &netlink.Addr{IPNet: netlink.NewIPNet(ip.AsSlice()), Flags: unix.IFA_F_NODAD}
-			if err := netlink.AddrAdd(must(netlink.LinkByName("lo")), address); err != nil {
-				t.Fatal(err)
-			}
-			settlesOn(t, "sluice", netip.AddrPortFrom(ip, 8080).String())
-			expectServers(t, map[string]string{netip.AddrPortFrom(ip, 22).String(): "refused"})
-		}
-	})
+	for name, makeLocal := range map[string]func(netlink.Link, *net.IPNet) error{
+		"address": func(lo netlink.Link, ip *net.IPNet) error {
+			return netlink.AddrAdd(lo, &netlink.Addr{IPNet: ip, Flags: unix.IFA_F_NODAD})
+		},
+		"route": func(lo netlink.Link, ip *net.IPNet) error {
+			return netlink.RouteAdd(&netlink.Route{LinkIndex: lo.Attrs().Index, Dst: ip, Table: unix.RT_TABLE_LOCAL, Type: unix.RTN_LOCAL, Scope: netlink.SCOPE_HOST})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			bpftest.Isolate(t, func(*bpftest.Sandbox) {
+				ips := []netip.Addr{netip.MustParseAddr("192.0.2.1"), netip.MustParseAddr("2001:db8::1")}
+				serving(t, answeringAs(t, "sluice", ips...), dedicated)
+				serveHTTP(t, listenOn(t, ":22"), otherProcess)
+				fenceOff(t, ips)
+				for _, ip := range ips {
+					if err := makeLocal(must(netlink.LinkByName("lo")), netlink.NewIPNet(ip.AsSlice())); err != nil {
+						t.Fatal(err)
+					}
+					eventually(t, "the kernel has its local route, which IPv6 adds later", func() bool {
+						routes, err := netlink.RouteGet(ip.AsSlice())
+						return err == nil && routes[0].Type == unix.RTN_LOCAL
+					})
+					settlesOn(t, "sluice", netip.AddrPortFrom(ip, 8080).String())
+					expectServers(t, map[string]string{netip.AddrPortFrom(ip, 22).String(): "refused"})
+				}
+			})
+		})
+	}
 }
 
 func TestADedicatedIPSharesItsPortWithADaemon(t *testing.T) {
