@@ -109,7 +109,7 @@ func (e *election) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord,
 	switch {
 	case apierrors.IsNotFound(err): // Create follows
 	case err != nil:
-		e.note(ctx, err)
+		return nil, nil, e.note(ctx, err)
 	case record.HolderIdentity != e.Identity():
 		e.reached.Store(true)
 		if e.holding {
