@@ -66,7 +66,7 @@ func Run(ctx context.Context, options Options) error {
 		c.removeAll(ctx, "Lease", &coordinationv1.LeaseList{}, own, ours),
 		c.resetGateways(ctx))
 	if err == nil {
-		c.say("The cluster has nothing left that Sluice made for Gateways.")
+		c.say("The API server has nothing left that Sluice made for Gateways.")
 	}
 	return err
 }

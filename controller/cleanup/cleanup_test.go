@@ -83,7 +83,7 @@ const (
 	unplaced = "Deleted Placement sluice-system/ours\n"
 	removed  = "Deleted EndpointSlice shop/ours\nDeleted Service shop/ours\nDeleted Secret sluice-system/ours\nDeleted Lease sluice-system/ours\n"
 	reset    = "Reset the status of Gateway shop/ours\n"
-	finished = "The cluster has nothing left that Sluice made for Gateways.\n"
+	finished = "The API server has nothing left that Sluice made for Gateways.\n"
 )
 
 func TestRemovesWhatIsOursOnce(t *testing.T) {
