@@ -70,4 +70,4 @@ perf: build
 clean:
 	rm -rf bin
 
--include deploy/e2e/e2e.mk
+include deploy/e2e/e2e.mk

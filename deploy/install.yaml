@@ -354,9 +354,6 @@ rules:
       - udproutes/status
       - backendtlspolicies/status
     verbs: [update, patch]
-  - apiGroups: [gateway.networking.k8s.io]
-    resources: [gateways/finalizers]
-    verbs: [update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

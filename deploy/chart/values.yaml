@@ -23,7 +23,7 @@ addresses:
   mode: Service
   # Pool mode: CIDRs to hand out.
   pool: []
-  # Pool mode: CIDRs that only a Gateway's spec.addresses can ask for.
+  # Pool and Service modes: CIDRs that only a Gateway's spec.addresses can ask for.
   staticPool: []
   # Node mode: the ports that listeners may take. A range is written "8000-8999".
   nodePorts: [80, 443]

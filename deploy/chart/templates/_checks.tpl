@@ -19,6 +19,26 @@ The cluster lacks the Gateway API CRDs, which this chart does not own. Install t
 {{- or $v4 $v6 (and $shortened (lt $groups 8)) }}
 {{- end }}
 
+{{/* Gives "true" if a valid CIDR has no bit set after its prefix. */}}
+{{- define "sluice.beginsRange" -}}
+{{- $bits := splitList "/" . | last | atoi }}
+{{- $digits := splitList "/" . | first | include "sluice.hexDigits" }}
+{{- $borderDigit := index (list "0" "[08]" "[048c]" "[02468ace]") (mod $bits 4) }}
+{{- regexMatch (printf `^.{%d}(%s0*)?$` (div $bits 4) $borderDigit) $digits }}
+{{- end }}
+
+{{/* Gives a valid address as 8 or 32 hexadecimal digits. */}}
+{{- define "sluice.hexDigits" -}}
+{{- if contains "." . }}
+  {{- range splitList "." . }}{{ atoi . | printf "%02x" }}{{ end }}
+{{- else }}
+  {{- $omitted := splitList ":" . | compact | len | sub 8 | int }}
+  {{- range replace "::" (print ":" (repeat $omitted "0:")) . | splitList ":" | compact }}
+    {{- print "000" . | trunc -4 | lower }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
 {{/* Gives "true" for a port, or a range of them. */}}
 {{- define "sluice.isPorts" -}}
 {{- $ends := splitList "-" . }}

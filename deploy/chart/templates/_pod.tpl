@@ -85,7 +85,7 @@ securityContext:
 {{- $args := list (print "--log-level=" .Values.logLevel) }}
 {{- with .Values.addresses }}
   {{- $args = append $args (print "--address-mode=" (lower .mode)) }}
-  {{- $lists := dict "Pool" (dict "pool" .pool "static-pool" .staticPool) "Node" (dict "node-ports" .nodePorts) "Service" dict }}
+  {{- $lists := dict "Pool" (dict "pool" .pool "static-pool" .staticPool) "Node" (dict "node-ports" .nodePorts) "Service" (dict "static-pool" .staticPool) }}
   {{- range $flag, $items := get $lists .mode }}
     {{- if $items }}
       {{- $args = append $args (printf "--%s=%s" $flag (join "," $items)) }}

@@ -13,6 +13,8 @@
   {{- range $list }}
     {{- if ne (include "sluice.isCIDR" .) "true" }}
       {{- fail (printf "%s: %q is not a CIDR, such as 192.0.2.0/28 or 2001:db8::/120" $name .) }}
+    {{- else if ne (include "sluice.beginsRange" .) "true" }}
+      {{- fail (printf "%s: %q does not begin its range: the bits after the prefix must be zero" $name .) }}
     {{- end }}
   {{- end }}
 {{- end }}

@@ -31,9 +31,6 @@ rules:
       - {{ . }}/status
       {{- end }}
     verbs: [update, patch]
-  - apiGroups: [gateway.networking.k8s.io]
-    resources: [gateways/finalizers]
-    verbs: [update]
 ---
 {{ include "sluice.role" $controller }}
 rules:

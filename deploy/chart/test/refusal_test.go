@@ -50,12 +50,16 @@ func TestBadPortsAreRefused(t *testing.T) {
 func TestCIDRsAreJudgedAsGoDoes(t *testing.T) {
 	for _, cidr := range []string{
 		"0.0.0.0/0", "255.249.199.9/32", "::/0", "::1/128", "2001:DB8::/64", "1:2:3:4:5:6:7:8/128", "1::3:4:5:6:7:8/128",
+		"10.0.0.16/28", "10.0.0.8/28", "10.0.0.8/29", "10.0.0.4/29", "10.0.0.4/30", "10.0.0.2/30", "10.0.0.1/31", "10.0.1.0/16",
+		"fd00::1:0/112", "fd00::1:0/111", "fd00::C0/122", "fd00::1/64", "fc00::/7", "fd00::/7",
 		"", "10.0.0.0/33", "10.0.0.256/32", "10.0.0/24", "10.0.0.01/32", "10.0.0.0/08", "10.0.0.0/8,10.0.0.0/8", "10.0.0.0/8\n",
 		"::/129", "1::2::/64", "1:2:3:4:5:6:7/64", "1:2:3:4::5:6:7:8/64", "12345::/64", "fe80::%eth0/64",
 	} {
 		values := fmt.Sprintf("addresses: {mode: Pool, pool: [%q]}", cidr)
-		if _, err := netip.ParsePrefix(cidr); err != nil {
+		if prefix, err := netip.ParsePrefix(cidr); err != nil {
 			checkRefused(t, fmt.Sprintf("addresses.pool: %q is not a CIDR", cidr), values)
+		} else if prefix != prefix.Masked() {
+			checkRefused(t, fmt.Sprintf("%q does not begin its range", cidr), values)
 		} else {
 			render(t, values)
 		}

@@ -57,7 +57,7 @@ func probedPath(probe *corev1.Probe) string {
 
 func TestNodeAndControllerAgreeOnAddresses(t *testing.T) {
 	for values, want := range map[string][]string{
-		serviceMode: {"--address-mode=service"},
+		`addresses: {staticPool: [10.0.0.1/32]}`:                       {"--address-mode=service", "--static-pool=10.0.0.1/32"},
 		`addresses: {mode: Node, nodePorts: [80, 8000-8999, "65535"]}`: {"--address-mode=node", "--node-ports=80,8000-8999,65535"},
 		`addresses: {mode: Pool, pool: [192.0.2.0/28, "2001:db8::/120"], staticPool: [10.0.0.1/32]}`: {
 			"--address-mode=pool", "--pool=192.0.2.0/28,2001:db8::/120", "--static-pool=10.0.0.1/32",
