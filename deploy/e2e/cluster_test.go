@@ -5,6 +5,7 @@ package e2e
 import (
 	"context"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"sluice.dev/sluice/deploy/e2e/cluster"
@@ -90,8 +91,9 @@ func (s *site) checkNothingLeft(t *testing.T) {
 			t.Errorf("left on %s: %s", node, pins)
 		}
 	}
-	if programmed := s.get(t, "gateways", `{.items[*].status.conditions[?(@.status=="True")].type}{.items[*].status.addresses}`); programmed != "" {
-		t.Errorf("Gateways that nothing serves still say: %s", programmed)
+	status := s.get(t, "gateways", `{.items[*].status.conditions[?(@.type=="Programmed")].status} {.items[*].status.addresses[*].value}`)
+	if strings.Contains(status, "True") || strings.ContainsAny(status, ".:") {
+		t.Errorf("Gateways that nothing serves are programmed, or have addresses: %s", status)
 	}
 	s.kubectl(t, "delete", "gateways,httproutes,tcproutes", "--all")
 }

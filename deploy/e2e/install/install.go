@@ -118,7 +118,7 @@ func Describe(ctx context.Context, c *cluster.Cluster) string {
 	var text strings.Builder
 	for _, command := range []string{
 		"get pods,gateways --all-namespaces --output=wide",
-		"get events --all-namespaces --field-selector=type=Warning",
+		"get events --all-namespaces --field-selector=type=Warning,reason!=MissingClusterDNS",
 		"logs --namespace=" + Namespace + " --selector=app.kubernetes.io/name=sluice --prefix --tail=30 --ignore-errors",
 	} {
 		output, _ := c.ControlPlane.Command(ctx, strings.Fields("kubectl "+command)...).CombinedOutput()
