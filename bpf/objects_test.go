@@ -9,7 +9,7 @@ import (
 
 // A recent kernel would not notice a breach of the rule in c/common.h.
 func TestStackStoresAre64BitsWide(t *testing.T) {
-	for _, load := range []func() (*ebpf.CollectionSpec, error){loadSteering, loadFastPath} {
+	for _, load := range []func() (*ebpf.CollectionSpec, error){loadSteering, loadFastPath, loadFence} {
 		spec, err := load()
 		if err != nil {
 			t.Fatal(err)
