@@ -32,6 +32,12 @@
   {{- if not .Values.node.ebpf }}
     {{- fail "Pool mode needs node.ebpf, which keeps the node's own daemons off the pool's addresses" }}
   {{- end }}
+{{- else }}
+  {{- with lookup "apps/v1" "DaemonSet" .Release.Namespace "sluice-node" }}
+    {{- if has "--address-mode=pool" (first .spec.template.spec.containers).args }}
+      {{- fail "This installation is in Pool mode, and pods of another mode would leave its addresses on the nodes: keep addresses.mode=Pool, or uninstall first" }}
+    {{- end }}
+  {{- end }}
 {{- end }}
 
 {{- if and (eq $addresses.mode "Node") (not $addresses.nodePorts) }}
