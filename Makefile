@@ -71,3 +71,4 @@ clean:
 	rm -rf bin
 
 include deploy/e2e/e2e.mk
+include deploy/stress/fuzz.mk

@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
@@ -95,7 +96,15 @@ func survivesAnyObject(t *rapid.T) {
 
 func TestSurvivesAnyObject(t *testing.T) { rapid.Check(t, survivesAnyObject) }
 
-func FuzzSurvivesAnyObject(f *testing.F) { f.Fuzz(rapid.MakeFuzz(survivesAnyObject)) }
+// rapid skips an input that runs out before the objects are drawn, so the seeds are long.
+func FuzzSurvivesAnyObject(f *testing.F) {
+	for i := range byte(4) {
+		seed := make([]byte, 64<<10)
+		_, _ = rand.NewChaCha8([32]byte{i}).Read(seed)
+		f.Add(seed)
+	}
+	f.Fuzz(rapid.MakeFuzz(survivesAnyObject))
+}
 
 // checkConditions asks whether an API server would take each condition.
 func checkConditions(t failer, translator *Translator) {

@@ -2,146 +2,46 @@ package http2
 
 import (
 	"bytes"
+	"errors"
 	"io"
-	"os"
-	"sync/atomic"
 	"testing"
-	"time"
 
-	"golang.org/x/net/http/httpguts"
 	"golang.org/x/net/http2"
 	"golang.org/x/net/http2/hpack"
-	"golang.org/x/sys/unix"
 
 	"sluice.dev/sluice/dataplane/config"
-	"sluice.dev/sluice/dataplane/loop"
+	"sluice.dev/sluice/dataplane/link/linktest"
 	"sluice.dev/sluice/dataplane/message"
 )
 
-// witness is the peer of a stream, and holds it to the contract of message.Stream.
-type witness struct {
-	*bench
-	other      message.Stream
-	left       int64
-	begun      bool
-	ended      bool
-	answered   bool
-	over       bool
-	holdsFirst bool
-}
+// A script is frames with headers of four bytes: type, flags, stream and length. Unlike
+// the wire's form, nearly any mutation of it is still a series of frames. A type from
+// rawType up puts its payload on the wire as it is.
+const rawType = 0xf0
 
-// bench serves one fuzzed connection.
-type bench struct {
-	t       *testing.T
-	loop    *loop.Loop
-	open    int // links
-	started func()
-	done    chan struct{}
-}
-
-func (w *witness) check(ok bool, what string) {
-	if !ok || w.over {
-		w.t.Errorf("%s, with the link over: %v", what, w.over)
-	}
-}
-
-func (w *witness) WriteHead(h *message.Head) {
-	w.check(!w.begun, "a second head")
-	for _, field := range h.Fields {
-		w.check(httpguts.ValidHeaderFieldName(field.Name) && httpguts.ValidHeaderFieldValue(field.Value), "a bad field")
-	}
-	w.check(!bytes.ContainsAny([]byte(h.Method+h.Path+h.Query+h.Host), " \r\n\x00"), "a bad request line")
-	if h.Status == 0 || !h.Interim() {
-		if w.begun, w.left = true, h.Length; h.End {
-			w.left = 0
-			w.WriteEnd(nil)
+func framesOf(script []byte) (wire []byte) {
+	for len(script) >= 4 {
+		kind, size := script[0], min(int(script[3]), len(script)-4)
+		if kind < rawType {
+			wire = append(wire, 0, 0, byte(size), kind%11, script[1], 0, 0, 0, script[2]%16)
 		}
+		wire, script = append(wire, script[4:4+size]...), script[4+size:]
 	}
+	return wire
 }
 
-func (w *witness) WriteBody(p []byte) {
-	w.check(w.begun && !w.ended && (w.left < 0 || int64(len(p)) <= w.left), "a body out of place")
-	w.left -= min(int64(len(p)), max(w.left, 0))
-}
+// scriptWriter takes a Framer's output.
+type scriptWriter []byte
 
-func (w *witness) WriteEnd([]message.Field) {
-	w.check(w.begun && !w.ended && w.left <= 0, "an end out of place")
-	if w.ended = true; !w.answered {
-		w.other.WriteHead(&message.Head{Status: 200, Length: message.UnknownLength})
-		w.other.WriteBody(make([]byte, 70000)) // more than the first window
-		w.other.WriteEnd(nil)
-	}
-	w.finish()
-}
-
-// Full holds back the first piece for a turn.
-func (w *witness) Full() bool {
-	if w.holdsFirst {
-		w.holdsFirst = false
-		w.other.Resume()
-		return true
-	}
-	return false
-}
-
-func (w *witness) Resume()               { w.check(true, "Resume") }
-func (w *witness) Reset(message.Failure) { w.finish() }
-
-func (w *witness) finish() {
-	w.check(true, "a second ending")
-	w.over = true
-	w.open--
-}
-
-func (b *bench) Open(downstream message.Stream, _ *message.Client) message.Stream {
-	b.open++
-	return &witness{bench: b, other: downstream, holdsFirst: true}
-}
-
-func (*bench) Refuse(downstream message.Stream, failure message.Failure) {
-	downstream.WriteHead(&message.Head{Status: failure.Status, End: true})
-}
-
-func (b *bench) Disconnected() { close(b.done) }
-func (b *bench) Greeted()      { b.started() }
-func (b *bench) Gone()         { close(b.done) }
-func (*bench) Delivered(int64) {}
-func (*bench) LeaveFastPath()  {}
-
-// run feeds input to what start makes of a connection, and then ends the input.
-func run(t *testing.T, input []byte, start func(*bench, *Codec, *loop.Conn)) {
-	l, err := loop.New(loop.Options{Patience: time.Second, Descriptors: new(atomic.Int64)})
-	if err != nil {
-		t.Fatal(err)
-	}
-	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	conn, err := l.Open(ends[0], nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	b, limits := &bench{t: t, loop: l, done: make(chan struct{})}, config.DefaultLimits()
-	limits.HeadBytes, limits.Streams = 300, 3
-	start(b, NewCodec(l, limits), conn)
-	peer := os.NewFile(uintptr(ends[1]), "peer")
-	defer peer.Close()
-	go func() {
-		_, _ = peer.Write(input)
-		_ = unix.Shutdown(ends[1], unix.SHUT_WR)
-		_, _ = io.Copy(io.Discard, peer)
-		<-b.done
-		l.Post(l.Stop) // after a turn for what is still being delivered
-	}()
-	if l.Run(); b.open != 0 {
-		t.Errorf("%d links outlived the connection", b.open)
-	}
+func (s *scriptWriter) Write(frame []byte) (int, error) {
+	*s = append(append(*s, frame[3], frame[4], frame[8], frame[2]), frame[frameHeaderSize:]...)
+	return len(frame), nil
 }
 
 func seed(f *testing.F, first ...string) {
-	var wire, block bytes.Buffer
-	framer, encoder := http2.NewFramer(&wire, nil), hpack.NewEncoder(&block)
+	var script scriptWriter
+	var block bytes.Buffer
+	framer, encoder := http2.NewFramer(&script, nil), hpack.NewEncoder(&block)
 	headers := func(id uint32, end bool, pairs ...string) {
 		block.Reset()
 		for i := 0; i < len(pairs); i += 2 {
@@ -150,40 +50,89 @@ func seed(f *testing.F, first ...string) {
 		_ = framer.WriteHeaders(http2.HeadersFrameParam{StreamID: id, BlockFragment: block.Next(2), EndStream: end, PadLength: 1})
 		_ = framer.WriteContinuation(id, true, block.Bytes())
 	}
-	_ = framer.WriteSettings(http2.Setting{ID: http2.SettingInitialWindowSize, Val: 10})
-	headers(1, false, append(first, "content-length", "3", "cookie", "a", "cookie", "b")...)
+	_ = framer.WriteSettings(http2.Setting{ID: http2.SettingInitialWindowSize, Val: 10}, http2.Setting{ID: http2.SettingHeaderTableSize, Val: 200})
+	headers(1, false, append(first, "content-length", "3", "cookie", "a", "cookie", "b", "x", "y", "x", "y", "x", "y")...)
 	headers(3, true, first...)
 	_ = framer.WriteData(1, false, []byte("abc"))
-	f.Add(bytes.Clone(wire.Bytes()))
+	f.Add([]byte(script))
 	headers(1, true, "sum", "1")
+	_ = framer.WriteSettingsAck()
+	_ = framer.WriteWindowUpdate(0, 100000)
 	_ = framer.WriteWindowUpdate(1, 100000)
 	_ = framer.WriteRSTStream(3, http2.ErrCodeCancel)
 	_ = framer.WritePing(false, [8]byte{})
 	_ = framer.WriteGoAway(1, http2.ErrCodeNo, nil)
-	f.Add(wire.Bytes())
+	f.Add([]byte(script))
+}
+
+func fuzzCodec(b *linktest.Bench) *Codec {
+	limits := config.DefaultLimits()
+	limits.HeadBytes, limits.Streams = 300, 3
+	return NewCodec(b.Loop, limits)
+}
+
+// granted is the most connection window that the input can have given.
+func granted(input []byte) int {
+	window := defaultWindow
+	for framer := http2.NewFramer(nil, bytes.NewReader(input)); ; {
+		frame, err := framer.ReadFrame()
+		if update, ok := frame.(*http2.WindowUpdateFrame); ok && update.StreamID == 0 {
+			window += int(update.Increment)
+		} else if _, confined := errors.AsType[http2.StreamError](err); err != nil && !confined {
+			return window
+		}
+	}
+}
+
+// checkOutput has x/net read all that we sent.
+func checkOutput(t *testing.T, output []byte, window int) {
+	framer, ended := http2.NewFramer(nil, bytes.NewReader(output)), map[uint32]bool{}
+	framer.ReadMetaHeaders = hpack.NewDecoder(defaultTableSize, nil)
+	for {
+		frame, err := framer.ReadFrame()
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return
+		} else if err != nil {
+			t.Fatalf("we sent a bad frame: %v (%v)", err, framer.ErrorDetail())
+		}
+		h := frame.Header()
+		if h.Type == http2.FrameData {
+			window -= int(h.Length)
+		}
+		content := h.Type == http2.FrameData || h.Type == http2.FrameHeaders
+		if window < 0 || content && ended[h.StreamID] {
+			t.Fatalf("we sent %v, leaving a window of %d; its stream had ended: %v", h, window, ended[h.StreamID])
+		}
+		if h.Type == http2.FrameRSTStream || content && h.Flags.Has(http2.FlagDataEndStream) {
+			ended[h.StreamID] = true
+		}
+	}
 }
 
 func FuzzDownstream(f *testing.F) {
 	seed(f, ":method", "POST", ":scheme", "http", ":authority", "a", ":path", "/?q")
-	f.Fuzz(func(t *testing.T, input []byte) {
-		run(t, input, func(b *bench, codec *Codec, conn *loop.Conn) { codec.Serve(conn, message.Client{}, b) })
+	f.Fuzz(func(t *testing.T, script []byte) {
+		input := framesOf(script)
+		output := linktest.Run(t, input, func(b *linktest.Bench) { fuzzCodec(b).Serve(b.Conn, message.Client{}, b) })
+		checkOutput(t, output, granted(input))
 	})
 }
 
 func FuzzUpstream(f *testing.F) {
 	seed(f, ":status", "200")
-	f.Fuzz(func(t *testing.T, input []byte) {
-		run(t, input, func(b *bench, codec *Codec, conn *loop.Conn) {
+	f.Fuzz(func(t *testing.T, script []byte) {
+		input := framesOf(script)
+		output := linktest.Run(t, input, func(b *linktest.Bench) {
 			u := new(Upstream)
-			b.started = func() {
-				for i := 0; i < 3 && u.HasRoom(); i++ {
-					b.open++
-					w := &witness{bench: b, answered: true, holdsFirst: true}
-					w.other = u.Link(w)
-					w.other.WriteHead(&message.Head{Method: "GET", Path: "/", Host: "a", End: true, Length: message.UnknownLength})
+			b.OnRoom = func() {
+				for _, method := range []string{"GET", "HEAD", "POST"} {
+					if u.HasRoom() {
+						b.Request(method, u.Link)
+					}
 				}
 			}
-			u.Start(codec, conn, b, 0)
+			u.Start(fuzzCodec(b), b.Conn, b, 0)
 		})
+		checkOutput(t, bytes.TrimPrefix(output, []byte(Preface)), granted(input))
 	})
 }
