@@ -72,3 +72,4 @@ clean:
 
 include deploy/e2e/e2e.mk
 include deploy/stress/fuzz.mk
+include deploy/stress/stress.mk
