@@ -80,7 +80,7 @@ func (n *Node) Run(ctx context.Context, parts Parts) error {
 	if parts.Reporter != nil {
 		background.Go(func() { parts.Reporter.run(ctx, n.report) })
 	}
-	return controller.Follow(ctx, parts.Source, parts.Options, n.update, parts.Log)
+	return controller.Follow(ctx, &awaitingCopies{Source: parts.Source}, parts.Options, n.update, parts.Log)
 }
 
 func (n *Node) followHost(ctx context.Context) {
