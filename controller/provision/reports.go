@@ -120,19 +120,3 @@ func (r *reports) of(gateway name) (nodes []translate.NodeObservation) {
 	}
 	return nodes
 }
-
-// addressesOf gives those of the nodes that have the most ports open, as status does.
-func (r *reports) addressesOf(g *gateway) []netip.Addr {
-	var addresses []string
-	most := 1
-	for _, node := range r.of(g.name) {
-		switch open := len(node.Served.Ports); {
-		case node.Served.UID != g.UID:
-		case open > most:
-			most, addresses = open, slices.Clone(node.Addresses)
-		case open == most:
-			addresses = append(addresses, node.Addresses...)
-		}
-	}
-	return slices.Compact(slices.SortedFunc(slices.Values(parseIPs(addresses)), netip.Addr.Compare))
-}

@@ -14,6 +14,7 @@ import (
 
 	"sluice.dev/sluice/controller/address"
 	"sluice.dev/sluice/controller/provision/internal/keep"
+	"sluice.dev/sluice/controller/translate"
 )
 
 // SliceManager is the endpointslice.kubernetes.io/managed-by of our EndpointSlices.
@@ -105,7 +106,7 @@ func (p *Provisioner) batchesFor(g *gateway) []batch {
 	case address.Pool:
 		return batchesOf(g.grant.addresses)
 	case address.Node:
-		return batchesOf(p.reports.addressesOf(g))
+		return batchesOf(parseIPs(translate.BestNodes(g.UID, p.reports.of(g.name), maxSliceEndpoints)))
 	}
 	return p.mirror.batches
 }

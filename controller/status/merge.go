@@ -44,6 +44,10 @@ func isStillClaimed(object objects.Object, stored translate.Status) bool {
 }
 
 func mergeGateway(stored, want gatewayv1.GatewayStatus, now metav1.Time) *gatewayv1.GatewayStatus {
+	// After an outage every node may look unready for a while, and DNS follows these addresses.
+	if len(want.Addresses) == 0 && slices.ContainsFunc(want.Conditions, isWaiting) {
+		want.Addresses = stored.Addresses
+	}
 	want.Conditions = mergeConditions(stored.Conditions, want.Conditions, now)
 	want.Listeners = mergeListeners(stored.Listeners, want.Listeners, now)
 	// CRDs from before ListenerSets prune the count, so a zero is not worth a write of its own.

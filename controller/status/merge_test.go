@@ -53,6 +53,17 @@ func TestAGatewayThatLeavesUsIsResetUnlessTakenOver(t *testing.T) {
 	}
 }
 
+func TestAddressesStayWhileNoNodeIsReady(t *testing.T) {
+	served := gatewayStatus(1, good(programmed)).Gateway
+	served.Addresses = []gatewayv1.GatewayStatusAddress{{Value: "192.0.2.1"}}
+	for reason, want := range map[string]int{pending: 1, "NoResources": 0, "AddressNotAssigned": 0} {
+		merged, _ := merge(withStatus(gateway(), served), gatewayStatus(1, bad(programmed, reason)), later)
+		if got := merged.Gateway; len(got.Addresses) != want || !meta.IsStatusConditionFalse(got.Conditions, programmed) {
+			t.Errorf("%s gave %+v", reason, got)
+		}
+	}
+}
+
 var ourTypes = []string{accepted, "ResolvedRefs", "PartiallyInvalid"}
 
 func drawConditions(t *rapid.T, foreign int) []metav1.Condition {

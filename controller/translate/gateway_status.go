@@ -23,13 +23,13 @@ func (s *site) status(attached counts[listenerID]) *gatewayv1.GatewayStatus {
 	}
 }
 
-// statusAddresses leaves out "every address", which only a node can spell out.
+// statusAddresses leaves out "every address", which only a node can spell out. In a
+// cluster a Gateway that cannot be served still shows what it holds, as DNS follows that.
 func (s *site) statusAddresses() []gatewayv1.GatewayStatusAddress {
 	values := mapped(only(s.ips, netip.Addr.IsValid), netip.Addr.String)
 	if s.verdict != nil {
 		values = s.verdict.addresses
-	}
-	if !s.accepted || !s.addressed {
+	} else if !s.accepted || !s.addressed {
 		return nil
 	}
 	return mapped(values, func(value string) gatewayv1.GatewayStatusAddress {

@@ -3,9 +3,11 @@ package translate
 import (
 	"fmt"
 	"maps"
+	"math"
 	"net/netip"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"sluice.dev/sluice/controller/address"
@@ -101,7 +103,7 @@ func (s *site) judgeAddresses(seen Observation) {
 	case address.Pool:
 		s.judgePoolAddresses(seen.Nodes)
 	case address.Node:
-		v.addresses = fullestNodes(seen.Nodes)
+		v.addresses = BestNodes(s.uid, seen.Nodes, maxAddresses)
 	default:
 		v.addresses = seen.LoadBalancer
 	}
@@ -138,16 +140,18 @@ func (s *site) judgePoolAddresses(nodes []NodeObservation) {
 	}
 }
 
-// fullestNodes gives the addresses of the nodes that have the most ports open, so that
-// DNS sends no client to a node where something else would answer.
-func fullestNodes(nodes []NodeObservation) (addresses []string) {
-	most := 1
+// BestNodes gives the addresses of the nodes that serve a Gateway and have refused the
+// fewest of its ports, so that DNS sends no client to where something else would answer.
+// A node that has yet to hear of a new port stays among them.
+func BestNodes(gateway types.UID, nodes []NodeObservation, limit int) (addresses []string) {
+	nodes = only(nodes, func(n NodeObservation) bool { return n.Served.UID == gateway && len(n.Served.Ports) > 0 })
+	fewest := math.MaxInt
 	for _, node := range nodes {
-		most = max(most, len(node.Served.Ports))
+		fewest = min(fewest, len(node.Served.RefusedPorts))
 	}
 	for _, node := range nodes {
 		for _, ip := range node.Addresses {
-			if len(node.Served.Ports) == most && len(addresses) < maxAddresses {
+			if len(node.Served.RefusedPorts) == fewest && len(addresses) < limit {
 				addresses = appendNew(addresses, ip)
 			}
 		}

@@ -108,6 +108,8 @@ func TestStatusFollowsWhatNodesReport(t *testing.T) {
 		"no load balancer":     {mode: address.Service, seen: Observation{Unassigned: "wait"}, nodes: []fakeNode{good}, want: []string{"(AddressNotAssigned): wait"}},
 		"load balancer":        {mode: address.Service, seen: Observation{LoadBalancer: []string{"lb.test"}}, nodes: []fakeNode{good}, want: []string{"edge ok", "addresses [lb.test]"}},
 		"every node":           {mode: address.Node, nodes: []fakeNode{{name: "a"}, good}, want: []string{"edge ok", "addresses [a.test good.test]"}},
+		"one has yet to open a port": {mode: address.Node, nodes: []fakeNode{{name: "a", from: "parentRef: {name: edge}", to: "parentRef: {name: x}"}, good},
+			want: []string{"edge ok", "addresses [a.test good.test]"}},
 		"hostPort on one": {mode: address.Node, nodes: []fakeNode{{name: "busy"}, good},
 			want: []string{"edge ok", "addresses [good.test]", "configured, but not on node busy: a pod has this port as a hostPort"}},
 		"port busy on all": {mode: address.Node, nodes: []fakeNode{{name: "a", busyPorts: []uint16{80}}},
@@ -129,6 +131,18 @@ func TestStatusFollowsWhatNodesReport(t *testing.T) {
 				t.Error("the same observation touched something, or an observation changed the demand")
 			}
 		})
+	}
+}
+
+func TestABadEditLeavesTheAddressInStatus(t *testing.T) {
+	for _, field := range []string{"addresses: [{type: Hostname, value: a.test}]", "addresses: [{value: 198.51.100.1}]"} {
+		for mode, want := range map[address.Mode]string{address.Pool: "addresses [192.0.2.1]", address.Service: "addresses [lb.test]"} {
+			translator := translated(optionsFor(mode, ""), decode(t, strings.Replace(placedGateway, "spec:", "spec:\n  "+field, 1)))
+			got := describeObserved(translator, translator.Observe(edgeName, Observation{LoadBalancer: []string{"lb.test"}}))
+			if !strings.Contains(got, want) || !strings.Contains(got, "\nProgrammed=False") {
+				t.Errorf("%s mode with %s gave:%s", mode, field, got)
+			}
+		}
 	}
 }
 
