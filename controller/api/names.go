@@ -24,6 +24,10 @@ const (
 	ManagedSelector = ManagedByLabel + "=" + Manager
 )
 
+// OwnedAnnotation lists what Sluice has set on an object that others write to as well,
+// so that it can take that away again and leave theirs.
+const OwnedAnnotation = "sluice.dev/owned"
+
 // LocalName names what stands in Sluice's namespace for an object of another. The
 // hash is long enough that no tenant can find a name which collides with another's.
 func LocalName(object types.NamespacedName) string {

@@ -71,7 +71,11 @@ func newServer(t *testing.T) client.WithWatch {
 func (c *cluster) countingClient() client.Client {
 	return interceptor.NewClient(c.server, interceptor.Funcs{
 		Create: func(ctx context.Context, server client.WithWatch, object client.Object, how ...client.CreateOption) error {
-			return c.count(ctx, "create", object, func() error { return server.Create(ctx, object, how...) })
+			verb := "create"
+			if new(client.CreateOptions).ApplyOptions(how).DryRun != nil {
+				verb = "rehearse"
+			}
+			return c.count(ctx, verb, object, func() error { return server.Create(ctx, object, how...) })
 		},
 		Patch: func(ctx context.Context, server client.WithWatch, object client.Object, patch client.Patch, how ...client.PatchOption) error {
 			return c.count(ctx, "patch", object, func() error { return server.Patch(ctx, object, patch, how...) })

@@ -13,11 +13,7 @@ import (
 	"sluice.dev/sluice/controller/api"
 )
 
-// ownedAnnotation lists what we have set on an object that others write to as well,
-// so that we can take it away again and leave theirs.
-const ownedAnnotation = "sluice.dev/owned"
-
-// The prefixes of the entries in ownedAnnotation.
+// The prefixes of the entries in api.OwnedAnnotation.
 const (
 	ownedLabel = "label:"
 	ownedNote  = "annotation:"
@@ -29,7 +25,7 @@ func isLabelledOurs(object metav1.Object) bool {
 
 // recordOwned lists all of an object's labels and annotations as ours, and the given fields.
 func recordOwned(meta *metav1.ObjectMeta, fields ...string) {
-	delete(meta.Annotations, ownedAnnotation)
+	delete(meta.Annotations, api.OwnedAnnotation)
 	for key := range meta.Labels {
 		fields = append(fields, ownedLabel+key)
 	}
@@ -37,11 +33,11 @@ func recordOwned(meta *metav1.ObjectMeta, fields ...string) {
 		fields = append(fields, ownedNote+key)
 	}
 	slices.Sort(fields)
-	metav1.SetMetaDataAnnotation(meta, ownedAnnotation, strings.Join(fields, " "))
+	metav1.SetMetaDataAnnotation(meta, api.OwnedAnnotation, strings.Join(fields, " "))
 }
 
 func ownedIn(meta *metav1.ObjectMeta) []string {
-	return strings.Fields(meta.Annotations[ownedAnnotation])
+	return strings.Fields(meta.Annotations[api.OwnedAnnotation])
 }
 
 func mergeMeta(into, want *metav1.ObjectMeta) {

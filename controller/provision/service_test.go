@@ -25,7 +25,7 @@ func TestLoadBalancer(t *testing.T) {
 	inCluster(t, options, func(c *cluster) {
 		demand := demandOf(web)
 		demand.Labels = map[string]string{"team": "a", api.ManagedByLabel: "me", gatewayv1.GatewayNameLabelKey: "other"}
-		demand.Annotations = map[string]string{"scheme": "public", "note": "b", ownedAnnotation: "label:theirs"}
+		demand.Annotations = map[string]string{"scheme": "public", "note": "b", api.OwnedAnnotation: "label:theirs"}
 		c.demand(web, demand)
 		c.expectWrites("create Placement", "create Service")
 		service := sole[*corev1.Service](c)
@@ -50,7 +50,53 @@ func TestLoadBalancer(t *testing.T) {
 
 		c.options.Service.LoadBalancerClass = ""
 		c.restart()
-		c.expectWrites("delete Service", "create Service")
+		c.expectWrites("rehearse Service", "delete Service", "create Service")
+	})
+}
+
+func TestServiceStaysUntilItsReplacementWouldBeAccepted(t *testing.T) {
+	inCluster(t, serviceMode, func(c *cluster) {
+		c.demand(web, demandOf(web))
+		c.settle()
+		first := sole[*corev1.Service](c)
+		c.setAdmit(func(_ context.Context, object client.Object) error {
+			if service, is := object.(*corev1.Service); is && service.Spec.LoadBalancerClass != nil {
+				return errors.New("no such class")
+			}
+			return nil
+		})
+		c.options.Service.LoadBalancerClass = "typo"
+		c.restart()
+		c.settle()
+		equal(t, "Service", sole[*corev1.Service](c).UID, first.UID)
+		contains(t, c.ObservationOf(web).Unassigned, "no such class")
+		c.setAdmit(nil)
+		c.expectWrites("rehearse Service", "delete Service", "create Service")
+	})
+}
+
+func TestServiceThatLostItsLabelsBetweenLeaders(t *testing.T) {
+	inCluster(t, serviceMode, func(c *cluster) {
+		c.create(nodePod("a", "one", "10.0.0.1"))
+		c.demand(web, demandOf(web))
+		c.settle()
+		edit(c, sole[*corev1.Service](c), func(s *corev1.Service) { s.Labels = nil })
+		time.Sleep(time.Second)
+		copied := sole[*corev1.Service](c)
+		copied.Name, copied.ResourceVersion = "x-users-copy", ""
+		c.create(copied)
+		c.restart()
+		c.expectWrites("patch Service")
+	})
+}
+
+func TestServiceOfTheGatewaysFormerControllerIsLeftAlone(t *testing.T) {
+	inCluster(t, serviceMode, func(c *cluster) {
+		theirs := &corev1.Service{ObjectMeta: named("shop", "web-sluice")}
+		theirs.OwnerReferences = controlledBy(gatewayKind, &metav1.ObjectMeta{Name: web.Name, UID: demandOf(web).UID})
+		c.create(theirs)
+		c.demand(web, demandOf(web))
+		c.expectWrites("create Placement", "create Service")
 	})
 }
 
@@ -194,7 +240,12 @@ func TestWebhookThatUndoesAField(t *testing.T) {
 			return nil
 		})
 		c.demand(web, demandOf(web))
-		c.expectWrites("create Placement", "create Service")
+		c.step()
+		first := sole[*corev1.Service](c)
+		c.settle()
+		c.restart()
+		c.settle()
+		equal(t, "Service", sole[*corev1.Service](c).UID, first.UID)
 		contains(t, c.ObservationOf(web).Unassigned, "admission webhook")
 	})
 }

@@ -30,7 +30,7 @@ func newServiceBook() *serviceBook {
 func (b *serviceBook) see(service *corev1.Service, deleted bool) []name {
 	key := client.ObjectKeyFromObject(service)
 	put(b.seen, key, service, !deleted)
-	if deleted || !isLabelledOurs(service) {
+	if deleted || !isOurMaking(service) {
 		b.madeFor.set(key)
 	} else {
 		b.madeFor.set(key, gatewayOf(service))
@@ -38,8 +38,21 @@ func (b *serviceBook) see(service *corev1.Service, deleted bool) []name {
 	return b.chosen.subjects[key].UnsortedList()
 }
 
-func gatewayOf(service *corev1.Service) name {
+// isOurMaking also knows a Service that has lost our label. Its owner alone would not
+// tell, as a Gateway's former controller may have left one.
+func isOurMaking(service *corev1.Service) bool {
+	return isLabelledOurs(service) || len(ownedIn(&service.ObjectMeta)) > 0 && owningGateway(service) != nil
+}
+
+func owningGateway(service *corev1.Service) *metav1.OwnerReference {
 	if owner := metav1.GetControllerOfNoCopy(service); owner != nil && owner.Kind == gatewayKind.Kind {
+		return owner
+	}
+	return nil
+}
+
+func gatewayOf(service *corev1.Service) name {
+	if owner := owningGateway(service); owner != nil {
 		return name{Namespace: service.Namespace, Name: owner.Name}
 	}
 	return name{Namespace: service.Namespace, Name: service.Labels[gatewayv1.GatewayNameLabelKey]}
@@ -49,8 +62,8 @@ func gatewayOf(service *corev1.Service) name {
 func (b *serviceBook) assign(g *gateway) name {
 	key := b.choose(g)
 	b.chosen.set(g.name, key)
-	// One that has lost our label comes without its status, until the label is back.
-	if seen := b.seen[key]; seen == nil || isLabelledOurs(seen) {
+	// One that has lost all our marks comes without its status, until they are back.
+	if seen := b.seen[key]; seen == nil || isOurMaking(seen) {
 		g.service = seen
 	}
 	return key

@@ -14,6 +14,7 @@ var serviceKind = keep.Kind[*corev1.Service]{
 	Name: "Service", Writers: 8, // one namespace's slow webhook must not occupy them all
 	New:     func() *corev1.Service { return &corev1.Service{} },
 	Ours:    func(service *corev1.Service) bool { return isLabelledOurs(service) },
+	Reclaim: func(have, want *corev1.Service) bool { return isOurMaking(have) && gatewayOf(have) == gatewayOf(want) },
 	Merge:   mergeService,
 	Replace: mustReplaceService,
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
@@ -125,6 +127,16 @@ func (s *fakeAPIServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		_ = json.NewEncoder(w).Encode(found)
 	}
+}
+
+func (s *fakeAPIServer) awaitQuery(path string) url.Values {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		if query, ok := s.asked.Load(path); ok {
+			return query.(url.Values)
+		}
+	}
+	s.t.Fatalf("nobody asked for %s", path)
+	return nil
 }
 
 // paths maps each URL path to its document, its event stream or its error status.

@@ -47,6 +47,7 @@ type Options struct {
 type Source struct {
 	config *rest.Config
 	http   *http.Client // shared by discovery and the watches
+	role   Role
 	kinds  []kind
 	log    *slog.Logger
 
@@ -68,7 +69,7 @@ func New(options Options, log *slog.Logger) (*Source, error) {
 		return nil, err
 	}
 	options.Namespace = cmp.Or(options.Namespace, api.DefaultNamespace)
-	s := &Source{config: config, kinds: kindsFor(options), log: log.With("server", config.Host)}
+	s := &Source{config: config, role: options.Role, kinds: kindsFor(options), log: log.With("server", config.Host)}
 	s.http, err = rest.HTTPClientFor(config)
 	return s, err
 }

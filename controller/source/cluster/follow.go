@@ -49,6 +49,10 @@ func (v *supervisor) newReflector(m *mirror, resource schema.GroupVersionResourc
 	}
 	source := toolscache.NewFilteredListWatchFromClient(client, resource.Resource, m.namespace, func(options *metav1.ListOptions) {
 		options.LabelSelector, options.FieldSelector = m.labels, m.fields
+		if v.role == Controller && options.ResourceVersion == "0" {
+			// A lagging API server would answer that, and a Gateway that it lacked would lose its Service.
+			options.ResourceVersion = ""
+		}
 	})
 	return toolscache.NewReflectorWithOptions(source, m.object, m, toolscache.ReflectorOptions{Name: m.Kind, Backoff: backoff(retryPause)}), nil
 }

@@ -9,6 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clientfeatures "k8s.io/client-go/features"
+	clientfeaturestesting "k8s.io/client-go/features/testing"
 
 	"sluice.dev/sluice/controller/api"
 )
@@ -41,6 +43,18 @@ func TestEachRoleAsksOnlyForWhatItNeeds(t *testing.T) {
 			if got != want {
 				t.Errorf("%+v, %s: got %q, want %q", options, path, got, want)
 			}
+		}
+	}
+}
+
+func TestOnlyNodesTakeAListOfAnyAge(t *testing.T) {
+	clientfeaturestesting.SetFeatureDuringTest(t, clientfeatures.WatchListClient, false) // as with a server that cannot stream lists
+	for role, want := range map[Role]string{Node: "0", Controller: ""} {
+		server := newFakeAPIServer(t)
+		server.installCRDs()
+		startWith(t, server, Options{Role: role})
+		if got := server.awaitQuery("/apis/" + gatewayV1 + "/gateway").Get("resourceVersion"); got != want {
+			t.Errorf("role %d lists at version %q, want %q", role, got, want)
 		}
 	}
 }
@@ -91,6 +105,7 @@ func TestTrimForTheController(t *testing.T) {
 		{"Secret", "annotations: {k: v}", "data: {tls.key: YQ==, k: YQ==}", "", "data: {tls.key: YQ==}"},
 		{"Secret", ours, "data: {k: YQ==}", ours, "data: {k: YQ==}"},
 		{"Service", "uid: u, labels: {k: v}", "spec: {type: NodePort}, status: {conditions: [{}]}", "uid: u", "spec: {type: NodePort}"},
+		{"Service", "annotations: {sluice.dev/owned: x}", "status: {conditions: [{}]}", "annotations: {sluice.dev/owned: x}", "status: {conditions: [{}]}"},
 		{"Node", "labels: {k: v}", "status: {addresses: [{address: a}], images: [{}]}", "", "status: {addresses: [{address: a}]}"},
 		{"HTTPRoute", "uid: u, managedFields: [{manager: sluice, subresource: status}]", "status: {parents: [{}]}", "uid: u", "status: {parents: [{}]}"},
 		{

@@ -16,7 +16,7 @@ func whole[P objects.Object](object P) P { return object }
 // unlessOurs leaves whole what the controller has made, as it must update that.
 func unlessOurs[P objects.Object](trim func(P) P) func(P) P {
 	return func(object P) P {
-		if object.GetLabels()[api.ManagedByLabel] == api.Manager {
+		if object.GetLabels()[api.ManagedByLabel] == api.Manager || object.GetAnnotations()[api.OwnedAnnotation] != "" {
 			return object
 		}
 		return trim(object)

@@ -34,6 +34,8 @@ type Kind[T Object] struct {
 	Merge func(into, want T)
 	// Ours, if set, tells the objects that may be changed or deleted from the rest.
 	Ours func(T) bool
+	// Reclaim, if set, reports whether an object that is not Ours was once made for want.
+	Reclaim func(have, want T) bool
 	// Replace, if set, reports whether want differs in a field that cannot be changed.
 	Replace func(have, want T) bool
 }

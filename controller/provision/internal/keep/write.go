@@ -2,7 +2,9 @@ package keep
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -45,26 +47,30 @@ func (k *Keeper[T]) write(ctx context.Context, key types.NamespacedName, e entry
 		return k.create(ctx, e.want)
 	case err != nil:
 		return err
-	case !k.isOurs(have, e.uid) && !isNil(e.want):
+	case isNil(e.want) && !k.isOurs(have, e.uid):
+		return nil
+	case !k.isOurs(have, e.uid) && (k.kind.Reclaim == nil || !k.kind.Reclaim(have, e.want)):
 		return errForeign
-	case !k.isOurs(have, e.uid) || k.inOrder(have, e.want):
+	case k.inOrder(have, e.want):
 		return nil
 	case have.GetDeletionTimestamp() != nil:
 		return errNotYet
-	case errors.Is(e.failure, errOverruled) && !e.tried.IsZero() && !isNil(e.want) && k.mustReplace(have, e.want):
-		return errOverruled // another would fare no better, and load balancers cost money
-	case isNil(e.want) || k.mustReplace(have, e.want):
+	case isNil(e.want):
+		return k.remove(ctx, have)
+	case k.mustReplace(have, e.want) && errors.Is(e.failure, errOverruled) && !e.tried.IsZero():
+		return errOverruled // a webhook may let the trial pass, and load balancers cost money
+	case k.mustReplace(have, e.want):
 		return k.replace(ctx, have, e.want)
 	}
 	return k.patch(ctx, have, e.want)
 }
 
-func (k *Keeper[T]) create(ctx context.Context, want T) error {
+func (k *Keeper[T]) create(ctx context.Context, want T, how ...client.CreateOption) error {
 	if isNil(want) {
 		return nil
 	}
 	result := clone(want)
-	switch err := k.options.Client.Create(ctx, result); {
+	switch err := k.options.Client.Create(ctx, result, how...); {
 	case apierrors.IsAlreadyExists(err):
 		return errNotYet
 	case err == nil && k.mustReplace(result, want):
@@ -74,12 +80,24 @@ func (k *Keeper[T]) create(ctx context.Context, want T) error {
 	}
 }
 
+// replace deletes nothing until a dry run shows that want would be taken as it is: a
+// load balancer's address does not come back. The trial has a name of its own, as one
+// in use would hide the result, and always the same, as a refusal may quote it.
 func (k *Keeper[T]) replace(ctx context.Context, have, want T) error {
-	err := k.options.Client.Delete(ctx, have, client.Preconditions{UID: new(have.GetUID())})
-	if client.IgnoreNotFound(err) != nil {
-		return unlessOvertaken(err)
+	trial := clone(want)
+	sum := sha256.Sum256([]byte(want.GetName()))
+	trial.SetName(fmt.Sprintf("sluice-trial-%x", sum[:4]))
+	if err := k.create(ctx, trial, client.DryRunAll); err != nil {
+		return err
+	}
+	if err := k.remove(ctx, have); err != nil {
+		return err
 	}
 	return k.create(ctx, want)
+}
+
+func (k *Keeper[T]) remove(ctx context.Context, have T) error {
+	return unlessOvertaken(client.IgnoreNotFound(k.options.Client.Delete(ctx, have, client.Preconditions{UID: new(have.GetUID())})))
 }
 
 func (k *Keeper[T]) patch(ctx context.Context, have, want T) error {
