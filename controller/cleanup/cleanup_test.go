@@ -127,10 +127,12 @@ func TestGoesOnWithoutADeadNode(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dead, stale := nodePod("dead", true)
 		crashing, _ := nodePod("crashing", true)
+		failing, holding := nodePod("failing", true)
+		holding.Spec = api.NodeReportSpec{HeldAddresses: 1}
 		onPodNetwork, _ := nodePod("harmless", false)
-		server, start := installation(&corev1.Pod{ObjectMeta: named(own, "stuck", api.ControllerSelector)}, dead, stale, crashing, onPodNetwork), time.Now()
+		server, start := installation(&corev1.Pod{ObjectMeta: named(own, "stuck", api.ControllerSelector)}, dead, stale, crashing, failing, holding, onPodNetwork), time.Now()
 		expect(t, server, stopped+"Going on, though these controller pods have not ended: stuck\n"+unplaced+
-			"These nodes did not answer in time, and may still hold pool addresses: crashing, dead\n"+
+			"These nodes did not answer in time, and may still hold pool addresses: crashing, dead, failing\n"+
 			"Run `sluice cleanup --host` on each of them, or reboot it.\n"+removed+reset+finished)
 		if took := time.Since(start); took != time.Minute {
 			t.Errorf("took %s", took)

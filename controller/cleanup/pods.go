@@ -84,13 +84,13 @@ func (c cleaner) unclearedNodes(ctx context.Context) ([]string, error) {
 	return sets.List(nodes.Difference(cleared)), nil
 }
 
-// idlePods gives those whose reports name no Gateway.
+// idlePods gives those whose reports show no Gateway and no address.
 func (c cleaner) idlePods(ctx context.Context) (sets.Set[types.UID], error) {
 	var reports api.NodeReportList
 	err := c.list(ctx, "NodeReport", &reports, client.InNamespace(c.Namespace))
 	idle := sets.New[types.UID]()
 	for _, report := range reports.Items {
-		if len(report.Spec.Gateways) == 0 && len(report.OwnerReferences) > 0 {
+		if len(report.Spec.Gateways) == 0 && report.Spec.HeldAddresses == 0 && len(report.OwnerReferences) > 0 {
 			idle.Insert(report.OwnerReferences[0].UID)
 		}
 	}
