@@ -22,7 +22,7 @@ rules:
     verbs: [list]
   - apiGroups: [gateway.networking.k8s.io]
     resources: [gateways/status]
-    verbs: [update, patch]
+    verbs: [patch]
   - apiGroups: [""]
     resources: [services]
     verbs: [list, delete]

@@ -322,11 +322,11 @@ rules:
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [services]
-    verbs: [get, list, watch, create, update, patch, delete]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
-    verbs: [get, list, watch, create, update, patch, delete]
-  - apiGroups: ["", events.k8s.io]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
   - apiGroups: [gateway.networking.k8s.io]
@@ -341,7 +341,7 @@ rules:
       - udproutes
       - backendtlspolicies
       - referencegrants
-    verbs: [get, list, watch]
+    verbs: [list, watch]
   - apiGroups: [gateway.networking.k8s.io]
     resources:
       - gatewayclasses/status
@@ -353,7 +353,7 @@ rules:
       - tcproutes/status
       - udproutes/status
       - backendtlspolicies/status
-    verbs: [update, patch]
+    verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -422,16 +422,20 @@ rules:
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [secrets]
-    verbs: [get, list, watch, create, update, patch, delete]
+    verbs: [get, create, patch, delete]
   - apiGroups: [sluice.dev]
     resources: [placements]
-    verbs: [get, list, watch, create, update, patch, delete]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [sluice.dev]
     resources: [nodereports]
     verbs: [list, watch]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, create, update]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [sluice-controller]
+    verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

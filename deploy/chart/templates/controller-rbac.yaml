@@ -14,23 +14,23 @@ rules:
   {{- end }}
   - apiGroups: [""]
     resources: [services]
-    verbs: [get, list, watch, create, update, patch, delete]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
-    verbs: [get, list, watch, create, update, patch, delete]
-  - apiGroups: ["", events.k8s.io]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
   - apiGroups: [gateway.networking.k8s.io]
     resources:
       {{- toYaml $gatewayResources | nindent 6 }}
-    verbs: [get, list, watch]
+    verbs: [list, watch]
   - apiGroups: [gateway.networking.k8s.io]
     resources:
       {{- range without $gatewayResources "referencegrants" }}
       - {{ . }}/status
       {{- end }}
-    verbs: [update, patch]
+    verbs: [patch]
 ---
 {{ include "sluice.role" $controller }}
 rules:
@@ -39,13 +39,17 @@ rules:
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [secrets]
-    verbs: [get, list, watch, create, update, patch, delete]
+    verbs: [get, create, patch, delete]
   - apiGroups: [sluice.dev]
     resources: [placements]
-    verbs: [get, list, watch, create, update, patch, delete]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [sluice.dev]
     resources: [nodereports]
     verbs: [list, watch]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, create, update]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [sluice-controller]
+    verbs: [get, update]

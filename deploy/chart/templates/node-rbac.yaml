@@ -31,5 +31,5 @@ rules:
   {{- if eq .Values.addresses.mode "Pool" }}
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, list, watch, create, update, delete]
+    verbs: [list, watch, create, update, delete]
   {{- end }}

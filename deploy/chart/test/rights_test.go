@@ -32,6 +32,18 @@ func TestNodeOnlyReadsOutsideItsNamespaceAndNeverSecrets(t *testing.T) {
 	})
 }
 
+func TestNoRightIsGivenForAnUnusedWayOfWriting(t *testing.T) {
+	eachMode(t, func(t *testing.T, _ string, r release) {
+		for _, name := range []string{"sluice-controller", "sluice-cleanup"} {
+			for _, rule := range slices.Concat(get[rbacv1.ClusterRole](t, r, name).Rules, get[rbacv1.Role](t, r, name).Rules) {
+				if slices.Contains(rule.Verbs, "update") {
+					equal(t, name+" updates", slices.Concat(rule.Resources, rule.ResourceNames), []string{"leases", "sluice-controller"})
+				}
+			}
+		}
+	})
+}
+
 func TestRightsFollowTheMode(t *testing.T) {
 	eachMode(t, func(t *testing.T, mode string, r release) {
 		equal(t, "node has Leases", verbs(get[rbacv1.Role](t, r, "sluice-node").Rules, "leases") != nil, mode == "Pool")
