@@ -28,13 +28,7 @@ type fenceRig struct {
 func withFenceRig(t *testing.T, body func(*fenceRig)) {
 	t.Helper()
 	bpftest.Isolate(t, func(sandbox *bpftest.Sandbox) {
-		// A mount that is attached nowhere, and goes with the process.
-		config, err := unix.Fsopen("bpf", unix.FSOPEN_CLOEXEC)
-		check(t, err)
-		check(t, unix.FsconfigCreate(config))
-		mount, err := unix.Fsmount(config, unix.FSMOUNT_CLOEXEC, 0)
-		check(t, err)
-		body(&fenceRig{t, sandbox, fmt.Sprintf("/proc/self/fd/%d/sluice", mount), listen(t, ":22")})
+		body(&fenceRig{t, sandbox, bpftest.PinDir(t), listen(t, ":22")})
 	})
 }
 

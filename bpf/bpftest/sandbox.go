@@ -4,8 +4,11 @@ package bpftest
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"sluice.dev/sluice/bpf"
 )
@@ -59,6 +62,19 @@ func (s *Sandbox) FastPath(t testing.TB) *bpf.FastPath {
 	must(t, "open the fast path", err)
 	t.Cleanup(func() { must(t, "close the fast path", path.Close()) })
 	return path
+}
+
+// PinDir gives a directory, not yet made, on a BPF file system that is mounted nowhere
+// and goes with the process.
+func PinDir(t testing.TB) string {
+	t.Helper()
+	config, err := unix.Fsopen("bpf", unix.FSOPEN_CLOEXEC)
+	must(t, "open a BPF file system", err)
+	defer unix.Close(config)
+	must(t, "create a BPF file system", unix.FsconfigCreate(config))
+	mount, err := unix.Fsmount(config, unix.FSMOUNT_CLOEXEC, 0)
+	must(t, "mount a BPF file system", err)
+	return fmt.Sprintf("/proc/self/fd/%d/sluice", mount)
 }
 
 func must(t testing.TB, action string, err error) {

@@ -123,11 +123,6 @@ func (a *Addresses) Held() []netip.Addr {
 	return slices.Clone(a.outcome.Load().held)
 }
 
-// Refusals is [bpf.Fence.Refusals].
-func (a *Addresses) Refusals() (uint64, error) {
-	return a.fence.Refusals()
-}
-
 // Resign stops renewing and acquiring Leases. Each on-link address is kept until
 // another node is seen to hold it, and what a successor adds is left alone.
 func (a *Addresses) Resign() {

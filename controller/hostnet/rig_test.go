@@ -49,7 +49,7 @@ func withRig(t *testing.T, body func(*rig)) {
 	t.Parallel()
 	bpftest.Isolate(t, func(sandbox *bpftest.Sandbox) {
 		r := &rig{t: t, neighbour: sandbox.NewPeer(t), server: leasetest.NewServer()}
-		r.pinDir = r.privatePinDir()
+		r.pinDir = bpftest.PinDir(r.t)
 		r.link = r.linkNamed("peer1")
 		r.neighbour.Do(t, func() {
 			r.check(netlink.RouteAdd(&netlink.Route{Gw: r.neighbour.HostIPv4.AsSlice()}))
@@ -60,15 +60,6 @@ func withRig(t *testing.T, body func(*rig)) {
 		defer daemon.Close()
 		body(r)
 	})
-}
-
-// privatePinDir is on a mount that is attached nowhere, and goes with the process.
-func (r *rig) privatePinDir() string {
-	config, err := unix.Fsopen("bpf", unix.FSOPEN_CLOEXEC)
-	r.check(errors.Join(err, unix.FsconfigCreate(config)))
-	mount, err := unix.Fsmount(config, unix.FSMOUNT_CLOEXEC, 0)
-	r.check(err)
-	return fmt.Sprintf("/proc/self/fd/%d/sluice", mount)
 }
 
 func (r *rig) check(err error) {
