@@ -57,7 +57,7 @@ func makeDemoAsNobody(t *testing.T) *exec.Cmd {
 	home, err := os.MkdirTemp("", "sluice-demo-") // t.TempDir's parent is closed to others
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(home)) })
-	output(t, exec.Command("env", "-C", checkout, "cp", "--parents", "Makefile", "deploy/e2e/e2e.mk", "bin/sluice", home))
+	output(t, exec.Command("env", "-C", checkout, "sh", "-c", `cp --parents Makefile deploy/*/*.mk bin/sluice "$0"`, home))
 	output(t, exec.Command("chmod", "-R", "a+rX", home))
 
 	cmd := exec.Command("make", "--assume-old=bin/sluice", "demo")
