@@ -9,6 +9,9 @@ import (
 
 const Slots = int(fastPathLimitLIMIT_SLOTS)
 
+// OpenOnAnyVersion is safe only while no listener uses MPTCP.
+var OpenOnAnyVersion = attachAndTest
+
 // Mapped counts the sockets in the sockmap.
 func (f *FastPath) Mapped(t testing.TB) (count int) {
 	t.Helper()

@@ -45,6 +45,10 @@ func OpenFastPath(cgroup string) (*FastPath, error) {
 	if err := checkKernel(); err != nil {
 		return nil, err
 	}
+	return attachAndTest(cgroup)
+}
+
+func attachAndTest(cgroup string) (*FastPath, error) {
 	f := &FastPath{}
 	if err := f.attach(cgroup); err != nil {
 		return nil, errors.Join(fmt.Errorf("attach the fast path: %w", explain(err)), f.Close())

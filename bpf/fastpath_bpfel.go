@@ -58,8 +58,9 @@ type fastPathSlot struct {
 		Sent     uint64
 		Consumed uint64
 	}
-	Stopped uint64
-	Server  struct {
+	Stopped  uint32
+	Bypassed uint32
+	Server   struct {
 		_          structs.HostLayout
 		Netns      uint64
 		Generation uint64

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"sluice.dev/sluice/bpf"
+	"sluice.dev/sluice/bpf/bpftest"
 )
 
 func TestWindowMovesAsBytesAreRead(t *testing.T) {
@@ -44,10 +45,22 @@ func TestStalledReaderBlocksTheBackend(t *testing.T) {
 	})
 }
 
-// Sizes are spread over the powers of two, so that most connections redirect
-// for a while and then fall back, from either side and at any point.
-func TestRandomSizesArriveIntact(t *testing.T) {
-	withRig(t, func(r *rig) {
+// This passes on any kernel: one that its version rules out still tries the self-test,
+// which alone protects the releases of that series with other names.
+func TestSelfTestRefusesOrRandomSizesArriveIntact(t *testing.T) {
+	bpftest.Isolate(t, func(sandbox *bpftest.Sandbox) {
+		path, err := bpf.OpenOnAnyVersion(sandbox.Cgroup)
+		if errors.Is(err, bpf.ErrUnsafeKernel) {
+			t.Logf("the self-test fails: %v", err)
+			return
+		}
+		check(t, err)
+		defer path.Close()
+		t.Log("the self-test passes")
+
+		// Sizes are spread over the powers of two, so that most connections redirect
+		// for a while and then fall back, from either side and at any point.
+		r := &rig{path, t, sandbox, listen(t, "127.0.0.1:8000")}
 		random := rand.New(rand.NewPCG(1, 2))
 		total, stopped := 0, 0
 		for range 40 {

@@ -82,7 +82,7 @@ func (p *Pair) Reserve(n int) bool {
 	if unanswered+uint64(n) <= uint64(Window) {
 		return true
 	}
-	atomic.StoreUint64(&p.slot.Stopped, 1) // first: an unmapped backend writes without the program
+	atomic.StoreUint32(&p.slot.Stopped, 1) // first: an unmapped backend writes without the program
 	if unanswered == 0 {
 		p.direct = false
 		p.unmap(fastPathSideSIDE_BACKEND)
@@ -119,7 +119,7 @@ func (p *Pair) Drained() bool {
 // Stopped reports whether either direction has left the fast path. It is false
 // for a connection that never paired.
 func (p *Pair) Stopped() bool {
-	return atomic.LoadUint64(&p.slot.Stopped) != 0
+	return atomic.LoadUint32(&p.slot.Stopped) != 0
 }
 
 // Release frees the slot, after the socket is closed or Settle returned false.

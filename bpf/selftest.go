@@ -25,6 +25,7 @@ func (f *FastPath) selfTest() error {
 	}{
 		{"writes to a backend", testRequests},
 		{"writes from a backend", testResponses},
+		{"a backend that blocks", testTrap},
 	} {
 		t, err := newTrial(f)
 		if err != nil {
@@ -66,6 +67,23 @@ func testResponses(t *trial, payload []byte) error {
 		return err
 	}
 	return t.expectRedirected(0, Window)
+}
+
+// testTrap shows that a blocked reader misses redirected bytes once it is trapped.
+func testTrap(t *trial, payload []byte) error {
+	if err := t.pair.TrapBlockingReader(t.engine); err != nil {
+		return err
+	}
+	if err := t.backend.awaitUrgentMark(true); err != nil {
+		return err
+	}
+	read := make(chan error, 1)
+	go func() { read <- t.backend.expectOnlyEOF() }()
+	err := t.backend.awaitUrgentMark(false) // the reader has passed it, and so is waiting
+	if err == nil {
+		_, err = t.engine.Write(payload[:1])
+	}
+	return errors.Join(err, t.engine.CloseWrite(), <-read)
 }
 
 // sendAndMeasure checks that FIONREAD sees the data, and that it arrives.

@@ -46,7 +46,7 @@ func (t *slotTable) take(cookie uint64, server ServerID) (uint32, error) {
 		slot := &t.slots[index]
 		atomic.StoreUint64(&slot.ToBackend.Consumed, atomic.LoadUint64(&slot.ToBackend.Sent))
 		atomic.StoreUint64(&slot.FromBackend.Consumed, atomic.LoadUint64(&slot.FromBackend.Sent))
-		atomic.StoreUint64(&slot.Stopped, 0)
+		atomic.StoreUint32(&slot.Stopped, 0)
 		atomic.StoreUint64(&slot.Server.Netns, server.netns)
 		atomic.StoreUint64(&slot.Server.Generation, server.generation)
 		atomic.StoreUint64(&slot.State, slotState(cookie, fastPathPhasePHASE_REGISTERED))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -155,4 +156,41 @@ func (s trialSocket) expect(want []byte) error {
 		return errors.New("bytes arrived changed or out of order")
 	}
 	return nil
+}
+
+// awaitUrgentMark waits until an urgent byte is next to be read, or is no longer.
+func (s trialSocket) awaitUrgentMark(want bool) (err error) {
+	for deadline := time.Now().Add(trialTimeout); time.Now().Before(deadline); time.Sleep(100 * time.Microsecond) {
+		var atMark int
+		controlErr := s.raw.Control(func(fd uintptr) { atMark, err = unix.IoctlGetInt(int(fd), unix.SIOCATMARK) })
+		if controlErr != nil || err != nil || (atMark != 0) == want {
+			return errors.Join(controlErr, err)
+		}
+	}
+	return errors.New("an urgent byte did not reach the reader")
+}
+
+// expectOnlyEOF makes one blocking read, which no signal may restart.
+func (s trialSocket) expectOnlyEOF() (err error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var all, before unix.Sigset_t
+	all.Val[0] = ^all.Val[0]
+	if err := unix.PthreadSigmask(unix.SIG_BLOCK, &all, &before); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil)) }()
+
+	var n int
+	controlErr := s.raw.Control(func(fd uintptr) {
+		limit := unix.NsecToTimeval(int64(trialTimeout))
+		err = errors.Join(unix.SetNonblock(int(fd), false), unix.SetsockoptTimeval(int(fd), unix.SOL_SOCKET, unix.SO_RCVTIMEO, &limit))
+		if err == nil {
+			n, err = unix.Read(int(fd), make([]byte, 1))
+		}
+	})
+	if n > 0 {
+		return errors.New("a trapped reader saw redirected bytes")
+	}
+	return errors.Join(controlErr, err)
 }

@@ -2,6 +2,7 @@ package dataplane_test
 
 import (
 	"bufio"
+	"crypto/rand"
 	"io"
 	"net"
 	"net/http"
@@ -16,9 +17,13 @@ import (
 	"sluice.dev/sluice/dataplane/config"
 )
 
-func startFastGateway(t *testing.T, sandbox *bpftest.Sandbox, r *routes) *gateway {
+func fastPathIn(sandbox *bpftest.Sandbox) option {
+	return func(o *dataplane.Options) { o.FastPath, o.Cgroup = true, sandbox.Cgroup }
+}
+
+func startFastGateway(t *testing.T, sandbox *bpftest.Sandbox, r *routes, more ...option) *gateway {
 	sandbox.FastPath(t).Close() // says why, if this kernel cannot have one
-	g := startGateway(t, r, workers(2), steered, func(o *dataplane.Options) { o.FastPath, o.Cgroup = true, sandbox.Cgroup })
+	g := startGateway(t, r, append(more, workers(2), steered, fastPathIn(sandbox))...)
 	if !g.stats().FastPath {
 		t.Fatal("the fast path is off")
 	}
@@ -32,10 +37,20 @@ func (g *gateway) redirected(f func()) uint64 {
 	return g.stats().FromBackends - before
 }
 
-// awaitFastPath needs a noiseBackend, whose response is larger than any to a probe.
+// takesFastPath sends a request that is larger than all of a probe's.
+func (g *gateway) takesFastPath() bool {
+	before := g.stats().ToBackends
+	request := must(http.NewRequest(http.MethodGet, g.url("/2000"), nil))
+	request.Header.Set("Padding", rand.Text()+strings.Repeat("x", 4000))
+	if status, _ := fetch(g.t, g.client, request); status != http.StatusOK {
+		g.t.Fatalf("status %d", status)
+	}
+	return g.stats().ToBackends-before > 2000
+}
+
 func (g *gateway) awaitFastPath() {
 	g.t.Helper()
-	eventually(g.t, "a response takes the fast path", func() bool { return g.redirected(func() { g.get("/2000") }) > 2000 })
+	eventually(g.t, "a request takes the fast path", g.takesFastPath)
 }
 
 func TestFastPathCarriesEveryByte(t *testing.T) {
@@ -103,15 +118,15 @@ func TestAServerThatSplicesDoesNotInheritAProof(t *testing.T) {
 
 		var accepted atomic.Int32
 		go serveBySplice(listenOn(t, "127.0.0.1:9000"), named(t, "behind"), &accepted)
-		// The connection that finds the new server, a plain one, and the probe's.
+		// The connection that finds the new server, a plain one, and the probe's two.
 		served := func() bool { return g.tally(1)["behind"] == 1 || t.Failed() }
 		n := g.redirected(func() {
-			eventually(t, "the new server is probed", func() bool { return served() && accepted.Load() >= 3 })
-			for end := time.Now().Add(4 * time.Second); time.Now().Before(end) && served(); { // past the probe's timeout
+			eventually(t, "the new server is probed", func() bool { return served() && accepted.Load() >= 4 })
+			for end := time.Now().Add(time.Second); time.Now().Before(end) && served(); { // past the probe's timeout
 				time.Sleep(50 * time.Millisecond)
 			}
 		})
-		if got := g.stats(); n != 0 || len(got.Requests) != 1 || accepted.Load() > 4 {
+		if got := g.stats(); n != 0 || len(got.Requests) != 1 || accepted.Load() > 6 { // with one more probe, at most
 			t.Errorf("%d bytes redirected over %d connections: %+v", n, accepted.Load(), got)
 		}
 	})
@@ -139,8 +154,9 @@ func TestOnlyPossiblyLocalEndpointsAreProbedAndOnlyOnce(t *testing.T) {
 		g := startFastGateway(t, sandbox, r)
 		g.get("/2")
 		g.awaitFastPath()
+		proof := probes[0].Load()
 		g.transfer(20, 10)
-		if n := g.redirected(func() { g.get("/2") }); n != 0 || probes[0].Load() != 1 || probes[1].Load() != 0 {
+		if n := g.redirected(func() { g.get("/2") }); n != 0 || proof == 0 || probes[0].Load() != proof || probes[1].Load() != 0 {
 			t.Errorf("%d and %d probes, and %d bytes redirected from another node", probes[0].Load(), probes[1].Load(), n)
 		}
 	})
@@ -152,7 +168,6 @@ func TestARequestOnTheFastPathAllocatesNothing(t *testing.T) {
 		response := []byte(expand("HTTP/1.1 200 OK|Content-Length: 2000||") + strings.Repeat("x", 2000))
 		go serveCanned(listener, response)
 		g := startFastGateway(t, sandbox, everythingTo(addressOf(listener)))
-		g.awaitFastPath() // this backend's answer to the probe can pass for one
 		g.awaitFastPath()
 		conn, request, buffer := g.dial(), []byte(expand("GET / HTTP/1.1|Host: a||")), make([]byte, len(response))
 		n := g.redirected(func() {

@@ -183,6 +183,8 @@ static __always_inline int from_engine(struct sk_msg_md *msg, struct member *mem
 		if (READ_ONCE(slot->state) != STATE(member->cookie, PHASE_PAIRED))
 			return SK_PASS;
 	}
+	if (READ_ONCE(slot->bypassed))
+		return SK_PASS;
 	/* The backend has closed, or the engine has unmapped it. */
 	if (!aim_at_peer(msg, member))
 		return stop(slot, SK_PASS);

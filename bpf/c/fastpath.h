@@ -65,7 +65,8 @@ struct handshake {
 struct slot {
 	__u64 state;
 	struct flow to_backend, from_backend;
-	__u64 stopped; /* the backend's writes take TCP from now on */
+	__u32 stopped;  /* the backend's writes take TCP from now on */
+	__u32 bypassed; /* so do the engine's, for a moment in a probe */
 	struct server server;
 
 	struct handshake handshake;

@@ -1,60 +1,124 @@
 package upstream
 
 import (
-	"bytes"
+	"context"
+	"errors"
+	"fmt"
 	"io"
-	"net"
+	"net/netip"
+	"os"
 	"time"
-
-	"golang.org/x/net/http2"
 
 	"sluice.dev/sluice/bpf"
 )
 
-// A question is asked on the fast path, and reports whether the server read it.
-type question func(conn net.Conn, pair *bpf.Pair) bool
+const (
+	// answerTime is short because a server that blocks has a thread held meanwhile.
+	answerTime = 250 * time.Millisecond
+	// settlingTime lets a server that has read the opening begin its next read.
+	settlingTime = 50 * time.Millisecond
+	trapInterval = 2 * time.Millisecond
+	// opening is too little of a question for any server to answer.
+	opening = 4
+)
 
-func send(conn net.Conn, pair *bpf.Pair, text []byte) bool {
-	if !pair.Reserve(len(text)) {
-		return false
-	}
-	_, err := conn.Write(text)
-	return err == nil
+var (
+	errNotPaired = errors.New("the server's socket did not pair")
+	errUnfit     = errors.New("the server blocks in its reads, or splices")
+	errNoAnswer  = errors.New("the server did not answer in time")
+)
+
+// probe finds whether a server reads redirected bytes, and waits for them outside
+// its reads. It sends a question in two parts with a trap between them, which keeps
+// the second from a reader that blocks. See [bpf.Pair.TrapBlockingReader].
+type probe struct {
+	path    *bpf.FastPath
+	address netip.AddrPort
+	question
+	unfit  bpf.ServerID
+	server bpf.ServerID // the one found
 }
 
-func askHTTP1(conn net.Conn, pair *bpf.Pair) bool {
-	request := "OPTIONS * HTTP/1.1\r\nHost: " + conn.RemoteAddr().String() +
-		"\r\nUser-Agent: sluice-fast-path-probe\r\nConnection: close\r\n\r\n"
-	if !send(conn, pair, []byte(request)) {
-		return false
+// run asks twice. With the postscript, a trapped reader is let go at once, before a
+// signal can free it, and answers wrongly. Without, it says nothing, which gives
+// away a server that has the same answer to everything.
+func (p *probe) run(ctx context.Context) error {
+	if err := p.round(ctx, p.postscript); err != nil {
+		return err
 	}
-	// A server that never saw the request may still say 408 when it tires of waiting.
-	var status [len("HTTP/1.1 200")]byte
-	if _, err := io.ReadFull(conn, status[:]); err != nil || string(status[:5]) != "HTTP/" || string(status[9:]) == "408" {
-		return false
-	}
-	// Let it finish, or it logs a broken pipe.
-	_ = conn.SetDeadline(time.Now().Add(pairingTime))
-	_, _ = io.CopyN(io.Discard, conn, 64<<10)
-	return true
+	return p.round(ctx, "")
 }
 
-// askHTTP2 waits for the acknowledgement of our settings, as a server may send its
-// own without reading anything.
-func askHTTP2(conn net.Conn, pair *bpf.Pair) bool {
-	greeting := bytes.NewBufferString(http2.ClientPreface)
-	framer := http2.NewFramer(greeting, io.LimitReader(conn, 64<<10))
-	framer.SetMaxReadFrameSize(16 << 10)
-	if framer.WriteSettings() != nil || !send(conn, pair, greeting.Bytes()) {
-		return false
+func (p *probe) round(ctx context.Context, postscript string) error {
+	conn, err := dialProbe(ctx, p.address, p.path, p.server)
+	if err != nil {
+		return err
 	}
-	for {
-		frame, err := framer.ReadFrame()
-		if err != nil {
-			return false
-		}
-		if settings, ok := frame.(*http2.SettingsFrame); ok && settings.IsAck() {
-			return true
-		}
+	defer conn.hangUp()
+	if err := p.identify(conn); err != nil { // nothing is sent to a server that is not local
+		return err
 	}
+	usual, err := p.begin(ctx, conn)
+	if err != nil {
+		return fmt.Errorf("%w: %w", errNoAnswer, err)
+	}
+	switch answer, err := p.finish(conn, postscript); {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return errNoAnswer
+	case err != nil || answer != usual:
+		return errors.Join(errUnfit, err)
+	}
+	return nil
+}
+
+func (p *probe) identify(conn *probeConn) error {
+	switch {
+	case conn.awaitPairing():
+	case p.server == bpf.ServerID{}:
+		return errNotPaired
+	default:
+		return errors.New("the server changed during the probe")
+	}
+	if p.server = conn.pair.Server(); p.server == p.unfit {
+		return errUnfit
+	}
+	return nil
+}
+
+// begin sends the opening, and returns once the server must be waiting for more. It
+// learns that, and the usual answer, by asking on a later connection: a server that
+// has got round to that one has got round to this.
+func (p *probe) begin(ctx context.Context, conn *probeConn) (usual string, err error) {
+	if _, err := io.WriteString(conn, p.text[:opening]); err != nil {
+		return "", err
+	}
+	trapErr := conn.trapDuring(func() {
+		began := time.Now()
+		if usual, err = p.askByTCP(ctx); err == nil {
+			time.Sleep(settlingTime + time.Since(began)) // longer for a slow server
+		}
+	})
+	return usual, errors.Join(err, trapErr)
+}
+
+func (p *probe) askByTCP(ctx context.Context) (string, error) {
+	conn, err := dialProbe(ctx, p.address, nil, bpf.ServerID{})
+	if err != nil {
+		return "", err
+	}
+	defer conn.hangUp()
+	if _, err := io.WriteString(conn, p.text); err != nil {
+		return "", err
+	}
+	return p.readAnswer(conn.within(answerTime))
+}
+
+func (p *probe) finish(conn *probeConn, postscript string) (string, error) {
+	if _, err := io.WriteString(conn, p.text[opening:]); err != nil {
+		return "", err
+	}
+	if postscript != "" {
+		_ = conn.pair.SendByTCP(conn, []byte(postscript)) // a quick server has answered and closed
+	}
+	return p.readAnswer(conn.within(answerTime))
 }

@@ -2,12 +2,11 @@ package upstream
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"math"
-	"net"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"sluice.dev/sluice/bpf"
@@ -16,17 +15,16 @@ import (
 )
 
 const (
-	probeTimeout = 3 * time.Second
-	// pairingTime is how long a backend's half of the handshake may lag ours.
-	pairingTime = 100 * time.Millisecond
-	// probeSoon follows a doubt or a failure to connect; probeLater, a server
-	// that is not local or did not answer.
+	// probeSoon follows a doubt or a failure to connect; probeLater, a server that
+	// is not local or is unfit. One that does not answer may only be busy, so the
+	// wait grows from the one to the other.
 	probeSoon  = time.Second
 	probeLater = 10 * time.Minute
 )
 
-// Prover finds the endpoints that are local and read redirected bytes. A server
-// that takes its input with splice(2) does not, and would hang on every request.
+// Prover finds the endpoints that are local and fit for the fast path. A server that
+// takes its input with splice(2) would hang on every request, and one that blocks
+// in its reads would have them fail whenever it took a signal.
 // Probes run on goroutines and connections of their own; requests use TCP meanwhile.
 type Prover struct {
 	path   *bpf.FastPath
@@ -50,9 +48,13 @@ func (p *Prover) Close() {
 
 // proofState is what is known of an endpoint under one version of HTTP.
 type proofState struct {
-	// server is the listener that has shown that it reads redirected bytes.
+	// server is the listener that has passed a probe.
 	server     atomic.Pointer[bpf.ServerID]
 	probeAfter atomic.Int64
+
+	// Only one probe runs at a time, and nothing else touches these.
+	unfit   bpf.ServerID // a listener that is not worth asking again
+	backoff time.Duration
 }
 
 func (e *Endpoint) proofFor(version config.Version) *proofState {
@@ -79,50 +81,32 @@ func (p *Prover) proofOf(e *Endpoint, version config.Version, now time.Duration)
 }
 
 func (p *Prover) startProbe(e *Endpoint, version config.Version) {
-	state, ask := e.proofFor(version), askHTTP1
+	state, ask := e.proofFor(version), askHTTP1(e.key.address)
 	if version == config.HTTP2 {
 		ask = askHTTP2
 	}
 	p.probes.Go(func() {
-		proof, again := p.probe(e, ask)
-		state.server.Store(proof)
-		state.probeAfter.Store(int64(loop.Clock() + again))
-		p.log.Debug("probed an endpoint for the fast path", "endpoint", e.key.address, "usable", proof != nil)
+		probe := &probe{path: p.path, address: e.key.address, question: ask, unfit: state.unfit}
+		err := probe.run(p.ctx)
+		state.probeAfter.Store(int64(loop.Clock() + state.record(probe.server, err)))
+		p.log.Debug("probed an endpoint for the fast path", "endpoint", e.key.address, "usable", err == nil, "reason", err)
 	})
 }
 
-// probe returns a proof or nil, and the least time until the next probe.
-func (p *Prover) probe(e *Endpoint, ask question) (*bpf.ServerID, time.Duration) {
-	ctx, cancel := context.WithTimeout(p.ctx, probeTimeout)
-	defer cancel()
-	var pair *bpf.Pair
-	defer func() {
-		if pair != nil {
-			pair.Release()
-		}
-	}()
-	dialer := net.Dialer{Control: func(_, _ string, raw syscall.RawConn) (err error) {
-		if failure := raw.Control(func(fd uintptr) { pair, err = p.path.Register(int(fd), bpf.ServerID{}) }); failure != nil {
-			return failure
-		}
-		return err
-	}}
-	dialer.SetMultipathTCP(false)
-	conn, err := dialer.DialContext(ctx, "tcp", e.key.address.String())
-	if err != nil {
-		return nil, probeSoon
+// record takes a probe's outcome, and returns the least time until the next probe.
+func (s *proofState) record(server bpf.ServerID, outcome error) time.Duration {
+	switch {
+	case outcome == nil:
+		s.backoff = 0
+		s.server.Store(&server)
+	case errors.Is(outcome, errNotPaired):
+		return probeLater
+	case errors.Is(outcome, errUnfit):
+		s.unfit = server
+		return probeLater
+	case errors.Is(outcome, errNoAnswer):
+		s.backoff = min(max(2*probeSoon, 4*s.backoff), probeLater)
+		return s.backoff
 	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
-	if !awaitPairing(pair) || !ask(conn, pair) { // nothing is sent to a server that is not local
-		return nil, probeLater
-	}
-	return new(pair.Server()), probeSoon
-}
-
-func awaitPairing(pair *bpf.Pair) bool {
-	for deadline := time.Now().Add(pairingTime); !pair.Paired() && time.Now().Before(deadline); {
-		time.Sleep(time.Millisecond)
-	}
-	return pair.Settle()
+	return probeSoon
 }
