@@ -22,7 +22,7 @@ type ServerID struct {
 }
 
 // FastPath moves bytes straight between the engine's sockets and their peers on
-// this node, past the TCP stack. Register and Bytes are safe for concurrent use.
+// this node, past the TCP stack. It is safe for concurrent use, except for Close.
 type FastPath struct {
 	objects fastPathObjects
 	held    closers
@@ -109,6 +109,9 @@ func (f *FastPath) Register(fd int, server ServerID) (*Pair, error) {
 	}
 	return &Pair{path: f, slot: &f.table.slots[index], index: index, cookie: cookie}, nil
 }
+
+// Full reports whether Register would give [ErrFull]. It takes no lock.
+func (f *FastPath) Full() bool { return len(f.table.free) == 0 }
 
 // Bytes returns how many bytes have been redirected in each direction.
 func (f *FastPath) Bytes() (toBackend, fromBackend uint64, err error) {

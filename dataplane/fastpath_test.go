@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/netip"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -23,7 +24,7 @@ func fastPathIn(sandbox *bpftest.Sandbox) option {
 
 func startFastGateway(t *testing.T, sandbox *bpftest.Sandbox, r *routes, more ...option) *gateway {
 	sandbox.FastPath(t).Close() // says why, if this kernel cannot have one
-	g := startGateway(t, r, append(more, workers(2), steered, fastPathIn(sandbox))...)
+	g := startGateway(t, r, append([]option{workers(2), steered, fastPathIn(sandbox)}, more...)...)
 	if !g.stats().FastPath {
 		t.Fatal("the fast path is off")
 	}
@@ -220,6 +221,31 @@ func TestFastPathToH2C(t *testing.T) {
 		g.transfer(50, 14)
 		upload(100_000, strings.Repeat("x", 65_000)) // a block that no window could take
 		g.transfer(20, 21)
+	})
+}
+
+func TestAFullFastPathKeepsItsConnections(t *testing.T) {
+	bpftest.Isolate(t, func(sandbox *bpftest.Sandbox) {
+		arrived, dismissed := make(chan struct{}), make(chan struct{})
+		g := startFastGateway(t, sandbox, http1.routesTo(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/0" {
+				arrived <- struct{}{}
+				<-dismissed
+			}
+			noiseBackend(w, r)
+		}), workers(1))
+		g.awaitFastPath()
+		defer g.FillFastPath()()
+		var held sync.WaitGroup
+		for range 2 { // the second finds no idle connection, and no slot for a new one
+			held.Go(func() { g.get("/0") })
+			<-arrived
+		}
+		close(dismissed)
+		held.Wait()
+		if !g.takesFastPath() {
+			t.Error("the connection that has a slot is no longer used")
+		}
 	})
 }
 

@@ -60,6 +60,10 @@ func (d *Dialer) Open(e *Endpoint, need Need, caller Caller) (message.Stream, me
 	}
 	dial := p.dialing
 	if dial == nil || len(dial.waiters) >= p.sharers {
+		if proof != nil && d.Prover.path.Full() {
+			need.Plain = true // so that it finds the plain pool's idle connections
+			return d.Open(e, need, caller)
+		}
 		var err error
 		if dial, err = d.dial(p, proof); err != nil {
 			return nil, dialFailure(err)

@@ -53,6 +53,7 @@ type proofState struct {
 	probeAfter atomic.Int64
 
 	// Only one probe runs at a time, and nothing else touches these.
+	local   bool         // a probe has paired
 	unfit   bpf.ServerID // a listener that is not worth asking again
 	backoff time.Duration
 }
@@ -95,18 +96,25 @@ func (p *Prover) startProbe(e *Endpoint, version config.Version) {
 
 // record takes a probe's outcome, and returns the least time until the next probe.
 func (s *proofState) record(server bpf.ServerID, outcome error) time.Duration {
+	s.local = s.local || server != bpf.ServerID{}
 	switch {
 	case outcome == nil:
 		s.backoff = 0
 		s.server.Store(&server)
+	case errors.Is(outcome, errNotPaired) && s.local: // the sockmap may be full for now
+		return s.backOff(2)
 	case errors.Is(outcome, errNotPaired):
 		return probeLater
-	case errors.Is(outcome, errUnfit):
-		s.unfit = server
+	case errors.Is(outcome, errNoAnswer) && s.backoff < probeLater:
+		return s.backOff(4) // steeply, as each try holds up a server with one thread
+	case errors.Is(outcome, errNoAnswer) || errors.Is(outcome, errUnfit):
+		s.unfit, s.backoff = server, 0
 		return probeLater
-	case errors.Is(outcome, errNoAnswer):
-		s.backoff = min(max(2*probeSoon, 4*s.backoff), probeLater)
-		return s.backoff
 	}
 	return probeSoon
+}
+
+func (s *proofState) backOff(factor time.Duration) time.Duration {
+	s.backoff = min(max(2*probeSoon, factor*s.backoff), probeLater)
+	return s.backoff
 }
