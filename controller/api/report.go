@@ -37,6 +37,8 @@ type ServedGateway struct {
 	Ports            []Port           `json:"ports,omitempty"`
 	RefusedPorts     []RefusedPort    `json:"refusedPorts,omitempty"`
 	RefusedAddresses []RefusedAddress `json:"refusedAddresses,omitempty"`
+	// The on-link addresses that the node is ready for, but is not the holder of.
+	Elsewhere []string `json:"elsewhere,omitempty"`
 	// The Gateway's own listeners for which the node has no valid certificate.
 	Uncertified []string `json:"uncertified,omitempty"`
 }

@@ -275,6 +275,11 @@ func (in *ServedGateway) DeepCopyInto(out *ServedGateway) {
 		*out = make([]RefusedAddress, len(*in))
 		copy(*out, *in)
 	}
+	if in.Elsewhere != nil {
+		in, out := &in.Elsewhere, &out.Elsewhere
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Uncertified != nil {
 		in, out := &in.Uncertified, &out.Uncertified
 		*out = make([]string, len(*in))

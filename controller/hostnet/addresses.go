@@ -28,7 +28,7 @@ type Options struct {
 	NodeName, Namespace, PinDir string
 	// Leases must not be throttled below one request a second for each on-link address.
 	Leases coordinationv1client.LeasesGetter
-	// Changed is called when Refused or Held has changed, never from within
+	// Changed is called when Refused, Elsewhere or Held has changed, never from within
 	// Sync. It must not block, and may be nil.
 	Changed func()
 	Log     *slog.Logger
@@ -58,9 +58,10 @@ type Addresses struct {
 
 // outcome is the immutable result of a reconciliation.
 type outcome struct {
-	accepted map[netip.Addr]bool
-	refused  map[netip.Addr]error
-	held     []netip.Addr
+	accepted  map[netip.Addr]bool
+	refused   map[netip.Addr]error
+	held      []netip.Addr
+	elsewhere map[netip.Addr]bool
 }
 
 // Open checks that the fence can be used. It changes nothing until the first Sync.
@@ -116,6 +117,11 @@ func (a *Addresses) Sync(wanted []netip.Addr) {
 // on-link address that another node holds is not among them.
 func (a *Addresses) Refused() map[netip.Addr]error {
 	return maps.Clone(a.outcome.Load().refused)
+}
+
+// Elsewhere has the accepted on-link addresses that this node is not the holder of.
+func (a *Addresses) Elsewhere() map[netip.Addr]bool {
+	return maps.Clone(a.outcome.Load().elsewhere)
 }
 
 // Held lists, in order, what is fenced or local here. It is empty before the first Sync.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/netip"
 	"slices"
 	"time"
@@ -67,7 +68,7 @@ func (a *Addresses) reconcile() {
 // the elections once its addresses have had time to expire.
 func (a *Addresses) fail(err error) {
 	last := a.outcome.Load()
-	next := &outcome{accepted: map[netip.Addr]bool{}, refused: map[netip.Addr]error{}, held: last.held}
+	next := &outcome{accepted: map[netip.Addr]bool{}, refused: map[netip.Addr]error{}, held: last.held, elsewhere: last.elsewhere}
 	ineligible := map[netip.Addr]bool{}
 	for address := range a.wanted {
 		ineligible[address] = false
@@ -85,7 +86,7 @@ func (a *Addresses) fail(err error) {
 
 func (a *Addresses) publish(next *outcome) {
 	last := a.outcome.Swap(next)
-	changed := len(last.refused) != len(next.refused) || !slices.Equal(last.held, next.held)
+	changed := len(last.refused) != len(next.refused) || !slices.Equal(last.held, next.held) || !maps.Equal(last.elsewhere, next.elsewhere)
 	for address, err := range next.refused {
 		if before := last.refused[address]; before == nil || before.Error() != err.Error() {
 			changed = true

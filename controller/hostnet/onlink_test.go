@@ -133,3 +133,18 @@ func TestNodeWithoutALinkDoesNotHold(t *testing.T) {
 		})
 	}
 }
+
+func TestOnLinkAddressesAreElsewhereWhileAnotherNodeHoldsThem(t *testing.T) {
+	withRig(t, func(r *rig) {
+		rival := r.startRival()
+		r.awaitWin(rival)
+		addresses := r.open()
+		addresses.Sync(all)
+		if got := addresses.Elsewhere(); len(got) != 2 || !got[onLink[0]] || !got[onLink[1]] {
+			t.Errorf("elsewhere: %v", got)
+		}
+		rival.Resign()
+		r.eventually("they moved here", func() bool { return len(addresses.Elsewhere()) == 0 })
+		r.awaitLocal(onLink, true)
+	})
+}

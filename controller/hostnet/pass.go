@@ -27,7 +27,7 @@ type pass struct {
 func newPass(a *Addresses) *pass {
 	return &pass{
 		Addresses: a,
-		result:    outcome{accepted: map[netip.Addr]bool{}, refused: map[netip.Addr]error{}},
+		result:    outcome{accepted: map[netip.Addr]bool{}, refused: map[netip.Addr]error{}, elsewhere: map[netip.Addr]bool{}},
 		onLink:    map[netip.Addr]device{}, holding: map[netip.Addr]bool{}, eligible: map[netip.Addr]bool{},
 	}
 }
@@ -51,6 +51,9 @@ func (p *pass) run(fence *bpf.FenceEditor) (err error) {
 	}
 	for address := range p.result.accepted {
 		p.judge(address, p.place(address))
+		if p.result.accepted[address] && p.wasOnLink[address] && !p.holding[address] {
+			p.result.elsewhere[address] = true
+		}
 	}
 	p.result.held, err = p.host.held(fence)
 	p.finished = err == nil

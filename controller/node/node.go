@@ -31,6 +31,7 @@ type Engine interface {
 type Host interface {
 	Sync(wanted []netip.Addr)
 	Refused() map[netip.Addr]error
+	Elsewhere() map[netip.Addr]bool
 	Held() []netip.Addr
 }
 
@@ -154,15 +155,16 @@ func (n *Node) apply(snapshot *config.Snapshot) {
 func (n *Node) report() api.NodeReportSpec {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	report, unavailable := api.NodeReportSpec{NodeName: n.parts.Options.NodeName}, n.parts.Engine.Unavailable()
+	report := api.NodeReportSpec{NodeName: n.parts.Options.NodeName}
+	state := translate.HostState{Refused: n.refused, Unavailable: n.parts.Engine.Unavailable()}
+	if host := n.parts.Host; host != nil {
+		state.Elsewhere, report.HeldAddresses = host.Elsewhere(), int32(len(host.Held()))
+	}
 	for _, offer := range n.offers {
-		report.Gateways = append(report.Gateways, offer.Outcome(n.refused, unavailable))
+		report.Gateways = append(report.Gateways, offer.Outcome(state))
 	}
 	slices.SortFunc(report.Gateways, func(a, b api.ServedGateway) int {
 		return strings.Compare(a.Gateway.Key().String(), b.Gateway.Key().String())
 	})
-	if n.parts.Host != nil {
-		report.HeldAddresses = int32(len(n.parts.Host.Held()))
-	}
 	return report
 }

@@ -44,6 +44,7 @@ func (m *machine) Apply(snapshot *config.Snapshot)       { m.served = snapshot }
 func (m *machine) Unavailable() map[config.Address]error { return m.unavailable }
 func (m *machine) Sync(wanted []netip.Addr)              { m.held = wanted }
 func (m *machine) Refused() map[netip.Addr]error         { return m.refused }
+func (m *machine) Elsewhere() map[netip.Addr]bool        { return nil }
 func (m *machine) Held() []netip.Addr                    { return m.held }
 
 func (m *machine) Run(ctx context.Context, deliver func([]objects.Change)) error {

@@ -99,7 +99,7 @@ func (g *gateway) readListeners(res *resolver, spec *gatewayv1.GatewaySpec) {
 	clients := g.readClientChecks(res, orZero(orZero(spec.TLS).Frontend))
 	own := &owner{id: res.from, generation: g.generation, listeners: translateListeners(res, spec.Listeners, clients)}
 	g.owners = append([]*owner{own}, translateListenerSets(res, orZero(spec.AllowedListeners), clients)...)
-	checkNodePorts(res.options.Plan, g.owners)
+	rationPorts(res.options.Plan, g.owners)
 	findConflicts(g.owners)
 	findOverlaps(g.owners)
 }

@@ -58,19 +58,28 @@ func (s *site) uncertifiedListeners() (names []string) {
 	return names
 }
 
-// Outcome says how the Offer fared on a host that refused some addresses, and
-// with an engine that could not listen on some.
-func (o *Offer) Outcome(refused map[netip.Addr]error, unavailable map[config.Address]error) api.ServedGateway {
+// HostState is what a node's host and engine could not take.
+type HostState struct {
+	Refused map[netip.Addr]error
+	// Elsewhere has the on-link addresses that the node is not the holder of.
+	Elsewhere   map[netip.Addr]bool
+	Unavailable map[config.Address]error
+}
+
+// Outcome says how the Offer fared.
+func (o *Offer) Outcome(host HostState) api.ServedGateway {
 	report := o.report
 	for _, ip := range o.PoolAddresses {
-		if err := refused[ip]; err != nil {
+		if err := host.Refused[ip]; err != nil {
 			report.RefusedAddresses = append(report.RefusedAddresses, api.RefusedAddress{Address: ip.String(), Cause: err.Error()})
+		} else if host.Elsewhere[ip] {
+			report.Elsewhere = append(report.Elsewhere, ip.String())
 		}
 	}
 	for _, p := range o.ports {
-		if err := p.failure(unavailable); err != nil {
+		if err := p.failure(host.Unavailable); err != nil {
 			report.RefusedPorts = append(report.RefusedPorts, api.RefusedPort{Port: p.Port, Cause: err.Error()})
-		} else if slices.ContainsFunc(p.addresses, func(a config.Address) bool { return refused[a.IP] == nil }) {
+		} else if slices.ContainsFunc(p.addresses, func(a config.Address) bool { return host.Refused[a.IP] == nil }) {
 			report.Ports = append(report.Ports, p.Port)
 		}
 	}

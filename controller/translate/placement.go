@@ -75,12 +75,23 @@ func (g *gateway) hasHostPort(node string, p port) bool {
 	return slices.Contains(orZero(g.placement).ports[p].ExceptNodes, node)
 }
 
-// checkNodePorts refuses the listeners whose ports the operator keeps from Gateways.
-func checkNodePorts(plan address.Plan, owners []*owner) {
+// maxPorts keeps one Gateway from filling every node's report, or the target ports.
+const maxPorts = 128
+
+// rationPorts refuses the listeners whose ports a cluster keeps from the Gateway.
+func rationPorts(plan address.Plan, owners []*owner) {
+	const unavailable = gatewayv1.ListenerReasonPortUnavailable
+	granted := set[port]{}
 	for _, l := range listenersOf(owners) {
-		if plan.Mode == address.Node && l.holds && !plan.NodePorts.Contains(l.port.number) {
-			l.rejected.add(problemf(gatewayv1.ListenerReasonPortUnavailable,
+		switch {
+		case plan.Mode == address.Files || !l.holds:
+		case plan.Mode == address.Node && !plan.NodePorts.Contains(l.port.number):
+			l.rejected.add(problemf(unavailable,
 				"%d is not among those that this installation of Sluice may take on nodes (%s)", l.port.number, plan.NodePorts), "port")
+		case len(granted) == maxPorts && !granted.has(l.port):
+			l.rejected.add(problemf(unavailable, "a Gateway and its ListenerSets may have %d different ones", maxPorts), "port")
+		default:
+			granted.add(l.port)
 		}
 	}
 }

@@ -24,6 +24,7 @@ type verdict struct {
 	// current says that a node has caught up with the Gateway, its Placement and its Secrets.
 	current bool
 	open    set[port]
+	unheld  string // an on-link address that no ready node has
 	// shortfalls are what some nodes could not take and others did.
 	portShortfalls map[port]refusals
 	shortfalls     problems
@@ -121,8 +122,11 @@ func (s *site) judgeAddresses(seen Observation) {
 }
 
 func (s *site) judgePoolAddresses(nodes []NodeObservation) {
-	v, refused := s.verdict, map[string]refusals{}
+	v, refused, elsewhere := s.verdict, map[string]refusals{}, counts[string]{}
 	for _, node := range nodes {
+		for _, ip := range node.Served.Elsewhere {
+			elsewhere.add(ip, 1)
+		}
 		for _, r := range node.Served.RefusedAddresses {
 			refused[r.Address] = refused[r.Address].and(node.Name, r.Cause)
 		}
@@ -137,6 +141,9 @@ func (s *site) judgePoolAddresses(nodes []NodeObservation) {
 			v.shortfalls = append(v.shortfalls, problemf("", "%s is not served %s", ip, r)...)
 		}
 		v.addresses = append(v.addresses, ip)
+		if elsewhere[ip] > 0 && elsewhere[ip]+refused[ip].count == len(nodes) {
+			v.unheld = ip
+		}
 	}
 }
 
@@ -166,6 +173,8 @@ func (s *site) awaited() problems {
 		return awaitingNode
 	case len(v.open) == 0:
 		return problemf(gatewayv1.GatewayReasonNoResources, "no node can take any of its ports")
+	case v.unheld != "":
+		return problemf(gatewayv1.GatewayReasonPending, "waiting for a node to be elected as the holder of %s", v.unheld)
 	case len(v.addresses) == 0:
 		return problemf(gatewayv1.GatewayReasonPending, "waiting for an address")
 	}

@@ -60,9 +60,9 @@ func optionsFor(mode address.Mode, node string) Options {
 
 // fakeNode sees the manifests with a replacement made, and cannot take some things.
 type fakeNode struct {
-	name, from, to string
-	busyPorts      []uint16
-	refuses        bool
+	name, from, to   string
+	busyPorts        []uint16
+	refuses, standby bool
 }
 
 func (n fakeNode) observation(t *testing.T, mode address.Mode) NodeObservation {
@@ -80,7 +80,8 @@ func (n fakeNode) observation(t *testing.T, mode address.Mode) NodeObservation {
 	if n.refuses {
 		refused[poolIP] = errors.New("it is the router's")
 	}
-	return NodeObservation{Name: n.name, Addresses: []string{n.name + ".test"}, Served: translator.OfferOf(edgeName).Outcome(refused, unavailable)}
+	host := HostState{Refused: refused, Elsewhere: map[netip.Addr]bool{poolIP: n.standby}, Unavailable: unavailable}
+	return NodeObservation{Name: n.name, Addresses: []string{n.name + ".test"}, Served: translator.OfferOf(edgeName).Outcome(host)}
 }
 
 func TestStatusFollowsWhatNodesReport(t *testing.T) {
@@ -104,6 +105,9 @@ func TestStatusFollowsWhatNodesReport(t *testing.T) {
 			want: []string{"edge ok", "but 192.0.2.1 is not served on node a: it is the router's"}},
 		"address refused by all": {mode: address.Pool, nodes: []fakeNode{{name: "a", refuses: true}, {name: "b", refuses: true}},
 			want: []string{"(AddressNotUsable): 192.0.2.1 cannot be taken on node a and 1 more: it is the router's", "addresses []"}},
+		"on-link, held": {mode: address.Pool, nodes: []fakeNode{{name: "a", standby: true}, good}, want: []string{"edge ok"}},
+		"on-link, unheld": {mode: address.Pool, nodes: []fakeNode{{name: "a", standby: true}, {name: "b", refuses: true}},
+			want: []string{"\nProgrammed=False (Pending): waiting for a node to be elected", "addresses [192.0.2.1]"}},
 		"address is another's": {mode: address.Pool, seen: Observation{Unusable: "taken"}, nodes: []fakeNode{good}, want: []string{"(AddressNotUsable): taken"}},
 		"no load balancer":     {mode: address.Service, seen: Observation{Unassigned: "wait"}, nodes: []fakeNode{good}, want: []string{"(AddressNotAssigned): wait"}},
 		"load balancer":        {mode: address.Service, seen: Observation{LoadBalancer: []string{"lb.test"}}, nodes: []fakeNode{good}, want: []string{"edge ok", "addresses [lb.test]"}},
@@ -190,4 +194,22 @@ func TestSupportedFeatures(t *testing.T) {
 	}
 	got := fmt.Sprint(missing(address.Pool), missing(address.Service), missing(address.Node))
 	sameText(t, "not supported", got, "[] [GatewayStaticAddresses] [GatewayPort8080 GatewayStaticAddresses]")
+}
+
+func TestAClustersGatewayHasALimitOfPorts(t *testing.T) {
+	manifests := placedGateway
+	for i := range maxPorts {
+		manifests += fmt.Sprintf("\n---\n{kind: ListenerSet, metadata: {name: set-%03d}, spec: {parentRef: {name: edge}, listeners: ["+
+			"{name: new, port: %d, protocol: TCP}, {name: shared, port: 80, protocol: HTTP, hostname: h%[1]d.test}]}}", i, 1000+i)
+	}
+	translator := translated(optionsFor(address.Pool, ""), decode(t, manifests))
+	if got := len(translator.DemandOf(edgeName).Ports); got != maxPorts {
+		t.Errorf("%d ports are demanded", got)
+	}
+	last, _ := translator.ReportOf(ID{kindListenerSet, "default", fmt.Sprintf("set-%03d", maxPorts-1)})
+	for _, want := range []string{"listener new: Accepted=False (PortUnavailable): port: a Gateway and its ListenerSets may have 128", "listener shared: Programmed=True"} {
+		if got := fmt.Sprint(last.Conditions); !strings.Contains(got, want) {
+			t.Errorf("no %q in %s", want, got)
+		}
+	}
 }

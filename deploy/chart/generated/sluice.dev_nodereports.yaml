@@ -54,6 +54,12 @@ spec:
                   description: ServedGateway is what a node has made of one version
                     of a Gateway and its Placement.
                   properties:
+                    elsewhere:
+                      description: The on-link addresses that the node is ready for,
+                        but is not the holder of.
+                      items:
+                        type: string
+                      type: array
                     gateway:
                       description: GatewayRef names a Gateway.
                       properties:
