@@ -43,7 +43,9 @@ func (a acceptors) StartAccepting(fd int, address config.Address) error {
 			return nil
 		}
 		limits := a.options.Limits
-		relay := &udp.Relay{Loop: w.loop, Proxy: w.Proxy, Buffer: w.datagram, Timeout: limits.UDPTimeout, MaxFlows: max(limits.Connections/4, 1)}
+		relay := &udp.Relay{
+			Loop: w.loop, Proxy: w.Proxy, Buffer: w.datagram, Timeout: limits.UDPTimeout, MaxFlows: max(limits.Connections/4, 1), Room: &w.share.Flows,
+		}
 		err := relay.Start(fd, address.Port)
 		if err == nil {
 			w.listeners[fd] = relay
@@ -75,7 +77,11 @@ func (a acceptors) StopAccepting(fd int) {
 func (e *Engine) onEachWorker(f func(*worker) error) (err error) {
 	results := make(chan error, len(e.workers))
 	for _, w := range e.workers {
-		w.loop.Post(func() { results <- f(w) })
+		w.loop.Post(func() {
+			result := errPanicked
+			defer func() { results <- result }()
+			result = f(w)
+		})
 	}
 	for range e.workers {
 		err = errors.Join(err, <-results)

@@ -13,6 +13,7 @@ import (
 
 	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/listen"
+	"sluice.dev/sluice/dataplane/memory"
 	"sluice.dev/sluice/dataplane/proxy"
 	"sluice.dev/sluice/dataplane/upstream"
 )
@@ -28,6 +29,8 @@ type Engine struct {
 	kernel  accelerators
 	workers []*worker
 	running sync.WaitGroup
+	budget  *memory.Budget
+	panics  panics
 
 	routing     atomic.Pointer[proxy.Routing]
 	connections atomic.Int64
@@ -53,7 +56,7 @@ func Start(options Options) (*Engine, error) {
 	// A busy loop keeps its processor. TLS handshakes get as many again, and
 	// everything else one more.
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 2*options.Workers+1))
-	e := &Engine{options: options, log: options.Log, catalog: upstream.NewCatalog(options.Workers)}
+	e := &Engine{options: options, log: options.Log, catalog: upstream.NewCatalog(options.Workers), panics: newPanics()}
 	e.descriptors.Store(int64(descriptorLimit() - reservedDescriptors()))
 	e.routing.Store(proxy.NewRouting(nil, nil))
 	e.ports = listen.NewPorts(listen.Options{

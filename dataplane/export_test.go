@@ -4,6 +4,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"sluice.dev/sluice/bpf"
+	"sluice.dev/sluice/dataplane/loop"
+	"sluice.dev/sluice/dataplane/message"
+	"sluice.dev/sluice/dataplane/udp"
 )
 
 // Quiesce returns once every loop has dealt with what was already on its sockets.
@@ -54,3 +57,36 @@ func (e *Engine) FillFastPath() (release func()) {
 		}
 	}
 }
+
+// OnEachLoop runs f on every loop, and waits.
+func (e *Engine) OnEachLoop(f func(*loop.Loop)) error {
+	return e.onEachWorker(func(w *worker) error {
+		f(w.loop)
+		return nil
+	})
+}
+
+// Interpose puts something between the codecs and the proxy, for new connections.
+func (e *Engine) Interpose(wrap func(message.Handler) message.Handler) {
+	_ = e.onEachWorker(func(w *worker) error {
+		w.greeter.Handler = wrap(w)
+		return nil
+	})
+}
+
+// BreakRelays makes the UDP relays panic at any datagram from a client, or mends them.
+func (e *Engine) BreakRelays(broken bool) {
+	_ = e.onEachWorker(func(w *worker) error {
+		for _, l := range w.listeners {
+			if relay, ok := l.(*udp.Relay); ok {
+				if relay.Proxy = w.Proxy; broken {
+					relay.Proxy = nil
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// SpareDescriptors is how many the loops may still use.
+func (e *Engine) SpareDescriptors() int64 { return e.descriptors.Load() }

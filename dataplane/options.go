@@ -12,11 +12,13 @@ import (
 	"golang.org/x/sys/unix"
 
 	"sluice.dev/sluice/dataplane/config"
+	"sluice.dev/sluice/dataplane/memory"
 )
 
 // Options configure an Engine.
 type Options struct {
-	// Workers is the number of event loops. Zero means the CPUs allowed.
+	// Workers is the number of event loops. Zero means the CPUs allowed, as far as
+	// memory goes.
 	Workers int
 	// FastPath uses the sockmap fast path where it is safe and permitted.
 	FastPath bool
@@ -48,6 +50,7 @@ var allowedCPUs = runtime.GOMAXPROCS(0)
 const (
 	maxWorkers   = 1024
 	maxStreams   = 1 << 16
+	minMemory    = 8 << 20
 	minHeadBytes = 256
 	maxHeadBytes = 16 << 20
 	// longestTimeout keeps sums of times from overflowing.
@@ -61,9 +64,6 @@ func (o *Options) complete() error {
 	if o.DedicatedIPs && o.NoSteering {
 		return errNeedsSteering
 	}
-	if o.Workers == 0 {
-		o.Workers = allowedCPUs
-	}
 	if o.Log == nil {
 		o.Log = slog.Default()
 	}
@@ -71,14 +71,21 @@ func (o *Options) complete() error {
 		o.Limits = config.DefaultLimits()
 	}
 	l := &o.Limits
+	if l.Memory == 0 {
+		l.Memory = memory.Limit()
+	}
+	if o.Workers == 0 {
+		o.Workers = min(allowedCPUs, max(l.Memory/memory.PerLoop, 1))
+	}
 	if l.Connections == 0 {
-		l.Connections = descriptorLimit() / 4 * 3 // the rest is for backends
+		l.Connections = (descriptorLimit() - reservedDescriptors()) / 4 * 3 // the rest is for backends
 	}
 	return errors.Join(
 		within("the number of workers", o.Workers, 1, maxWorkers),
 		within("the head size limit", l.HeadBytes, minHeadBytes, maxHeadBytes),
 		within("the header field limit", l.HeadFields, 1, maxHeadBytes),
 		within("the connection limit", l.Connections, 1, math.MaxInt32),
+		within("the memory limit", l.Memory, minMemory, math.MaxInt),
 		within("the HTTP/2 stream limit", l.Streams, 1, maxStreams),
 		within("the handshake timeout", l.HandshakeTimeout, time.Millisecond, longestTimeout),
 		within("the UDP timeout", l.UDPTimeout, time.Millisecond, longestTimeout),

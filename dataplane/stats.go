@@ -8,6 +8,9 @@ type Stats struct {
 	Connections      int64          // from clients, open now
 	Accepted         uint64
 	UnavailablePorts int
+	Panics           uint64 // that were survived
+	Shed             uint64 // connections of clients, closed to stay within the memory or connection limit
+	MemoryLimit      int
 
 	Steering, FastPath bool
 	Steered            uint64
@@ -18,6 +21,7 @@ type Stats struct {
 // Stats adds up the counters. The error is for eBPF maps that could not be read.
 func (e *Engine) Stats() (Stats, error) {
 	s := Stats{Requests: map[int]uint64{}, Connections: e.connections.Load(), UnavailablePorts: len(e.Unavailable())}
+	s.Panics, s.Shed, s.MemoryLimit = e.panics.count.Load(), e.budget.Shed.Load(), e.options.Limits.Memory
 	for _, w := range e.workers {
 		s.Accepted += w.accepted.Load()
 		for status := range w.Requests {

@@ -11,6 +11,7 @@ import (
 	"sluice.dev/sluice/dataplane/http1"
 	"sluice.dev/sluice/dataplane/http2"
 	"sluice.dev/sluice/dataplane/loop"
+	"sluice.dev/sluice/dataplane/memory"
 	"sluice.dev/sluice/dataplane/message"
 	"sluice.dev/sluice/dataplane/proxy"
 	"sluice.dev/sluice/dataplane/upstream"
@@ -25,6 +26,7 @@ type worker struct {
 	loop    *loop.Loop
 	greeter *greet.Greeter
 	dialer  *upstream.Dialer
+	share   *memory.Share
 
 	listeners  map[int]reader
 	datagram   []byte // the buffer of all the UDP relays
@@ -35,11 +37,15 @@ type worker struct {
 	connections atomic.Int32
 	accepted    atomic.Uint64
 	shedding    atomic.Bool
+	makingRoom  atomic.Bool
 }
 
 func (e *Engine) startWorkers() error {
 	limits, tickets := e.options.Limits, greet.NewTickets()
-	options := loop.Options{Patience: limits.SilenceTimeout, HandshakeSlots: make(chan struct{}, e.options.Workers), Descriptors: &e.descriptors}
+	options := loop.Options{
+		Patience: limits.SilenceTimeout, HandshakeSlots: make(chan struct{}, e.options.Workers), Descriptors: &e.descriptors, Panicked: e.panicked,
+	}
+	e.budget = memory.NewBudget(limits.Memory, e.options.Workers, e.log)
 	for i := range e.options.Workers {
 		l, err := loop.New(options)
 		if err != nil {
@@ -57,10 +63,20 @@ func (e *Engine) startWorkers() error {
 			Loop: l, Limits: limits, Routing: &e.routing, Tickets: tickets, HTTP1: w.dialer.HTTP1, HTTP2: w.dialer.HTTP2,
 			Proxy: w.Proxy, Handler: w,
 		}
+		w.share, l.OnForget = e.budget.Govern(l, w), w.forget
 		e.workers = append(e.workers, w)
 		e.running.Go(l.Run)
 	}
 	return nil
+}
+
+// Held implements memory.Spare.
+func (w *worker) Held() int { return w.Proxy.Held() + w.dialer.HTTP1.Held() + w.dialer.HTTP2.Held() }
+
+func (w *worker) forget() {
+	w.Forget()
+	w.dialer.HTTP1.Forget()
+	w.dialer.HTTP2.Forget()
 }
 
 // shedIdle has every loop give up its idle connections to backends.
@@ -70,6 +86,18 @@ func (e *Engine) shedIdle() {
 			w.loop.Post(func() {
 				w.shedding.Store(false)
 				w.dialer.Shed()
+			})
+		}
+	}
+}
+
+// makeRoom keeps connections that ask for nothing from shutting out new ones.
+func (e *Engine) makeRoom(n int) {
+	for _, w := range e.workers {
+		if w.makingRoom.CompareAndSwap(false, true) {
+			w.loop.Post(func() {
+				w.makingRoom.Store(false)
+				w.share.MakeRoom(n/len(e.workers)+1, tooManyConnections)
 			})
 		}
 	}
@@ -92,6 +120,9 @@ func (w *worker) admit(fd int, local, remote netip.AddrPort) {
 		taker = w
 	}
 	taker.connections.Add(1)
+	if margin := e.options.Limits.Connections / 16; excess > -int64(margin) {
+		e.makeRoom(margin)
+	}
 	client := message.Client{Local: local, IP: remote.Addr().String()}
 	switch {
 	case excess > int64(reservedDescriptors()/2):

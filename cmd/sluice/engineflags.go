@@ -40,6 +40,7 @@ func addLimitFlags(cmd *cobra.Command, l *config.Limits) {
 	flags.IntVar(&l.HeadBytes, "max-head-bytes", d.HeadBytes, "size of a request or response head")
 	flags.IntVar(&l.HeadFields, "max-head-fields", d.HeadFields, "header fields in a request or response")
 	flags.IntVar(&l.Connections, "max-connections", d.Connections, "client connections (default: what the descriptor limit allows)")
+	flags.IntVar(&l.Memory, "max-memory-bytes", d.Memory, "memory of the whole process (default: the limit of its cgroup, or the machine's)")
 	flags.IntVar(&l.Streams, "max-streams", d.Streams, "open requests on a client's HTTP/2 connection")
 	flags.DurationVar(&l.HandshakeTimeout, "handshake-timeout", d.HandshakeTimeout, "time for a client's TLS handshake")
 	flags.DurationVar(&l.HeadTimeout, "head-timeout", d.HeadTimeout, "time for a client to send a request's head")

@@ -9,6 +9,9 @@ type Limits struct {
 	// Connections from clients. Zero means what the descriptor limit allows,
 	// less a reserve for backends.
 	Connections int
+	// Memory is what the whole process may use, in bytes. Zero means the limit of its
+	// cgroup, or else the machine's memory.
+	Memory int
 
 	// Streams is how many requests an HTTP/2 client may have open on one connection.
 	Streams int

@@ -64,23 +64,29 @@ func (g *Greeter) Greet(fd int, client message.Client, refusal message.Failure) 
 		g.Handler.Disconnected()
 		return nil
 	}
-	routing := g.Routing.Load()
-	switch port := routing.Port(client.Local); {
+	c.conn.FromClient = true
+	g.Loop.Guard(c.conn, func() { c.begin(refusal) })
+	if c.conn.Finishing() || c.conn.Owner() != loop.Owner(c) {
+		return nil
+	}
+	return c
+}
+
+func (c *greeting) begin(refusal message.Failure) {
+	routing := c.Routing.Load()
+	switch port := routing.Port(c.client.Local); {
 	case port == nil || refusal.Failed() && port.Protocol != config.HTTP:
 		c.conn.Close()
 	case refusal.Failed():
-		g.HTTP1.Serve(c.conn, client, g.Handler).Fail(refusal)
+		c.HTTP1.Serve(c.conn, c.client, c.Handler).Fail(refusal)
 	case port.Protocol == config.HTTP:
 		c.awaitPreface("http")
-		return c
 	case port.Protocol == config.TLS:
-		c.conn.Timer.After(g.Limits.HandshakeTimeout)
-		return c
+		c.conn.Timer.After(c.Limits.HandshakeTimeout)
 	default:
 		listener, _ := port.Listeners.Lookup("")
 		c.tunnel(routing, listener)
 	}
-	return nil
 }
 
 func (c *greeting) awaitPreface(scheme string) {
@@ -175,3 +181,16 @@ func (c *greeting) Expire() {
 
 // Closed implements loop.Owner.
 func (c *greeting) Closed() { c.Handler.Disconnected() }
+
+// Held implements loop.Holder.
+func (c *greeting) Held() int { return cap(c.hello.message) }
+
+// Unused is true, as no request has come.
+func (*greeting) Unused() bool { return true }
+
+// Refuse says why the connection is being closed, if the client could read that.
+func (c *greeting) Refuse(failure message.Failure) {
+	if c.client.Scheme == "http" && c.conn.Pending() {
+		c.HTTP1.Serve(c.conn, c.client, c.Handler).Fail(failure)
+	}
+}

@@ -146,6 +146,7 @@ func (d *Downstream) startExchange(size int) *fault {
 	d.request = h
 	t, f := parseRequest(d.take(size, h), h, d.codec.limits.HeadFields)
 	d.toHEAD = h.Method == http.MethodHead
+	d.Conn.Loop().Grow(size + len(h.Fields)*message.FieldWeight)
 	if f != nil {
 		return f
 	}
@@ -248,9 +249,27 @@ func (d *Downstream) extendsGrace() bool {
 
 // Closed implements loop.Owner.
 func (d *Downstream) Closed() {
+	defer d.server.Disconnected()
 	if d.Peer != nil {
 		d.Unlink().Reset(message.ClientGone)
 	}
 	d.releaseRequest()
-	d.server.Disconnected()
+}
+
+// Held implements loop.Holder.
+func (d *Downstream) Held() int {
+	if d.request == nil {
+		return 0
+	}
+	return d.request.Held() + loop.HeldBy(d.Peer)
+}
+
+// Unused reports that closing the connection would cost no whole request.
+func (d *Downstream) Unused() bool { return d.request == nil }
+
+// Refuse answers a request that has begun, if it is not too late.
+func (d *Downstream) Refuse(failure message.Failure) {
+	if d.response == unanswered && (d.request != nil || len(d.Conn.Input()) > 0) {
+		d.Fail(failure)
+	}
 }

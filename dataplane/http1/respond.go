@@ -56,6 +56,7 @@ func (d *Downstream) writeFinalHead(h *message.Head) {
 
 func (d *Downstream) writeHead(h *message.Head, f framing, connection string) {
 	d.sending = f
+	d.Conn.Serve()
 	d.Conn.Commit(appendResponse(d.Conn.Spare(encodedSize(h)), h, f, connection))
 }
 

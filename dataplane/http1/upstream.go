@@ -224,3 +224,9 @@ func (u *Upstream) Closed() {
 		u.Unlink().Reset(message.CutShort.FromBackend)
 	}
 }
+
+// Held implements loop.Holder.
+func (u *Upstream) Held() int { return u.Conn.Weigh() }
+
+// Unused reports that closing the connection would cost no request.
+func (u *Upstream) Unused() bool { return u.Peer == nil }

@@ -22,6 +22,12 @@ type Codec struct {
 // NewCodec returns the codec for a loop.
 func NewCodec(limits config.Limits) *Codec { return &Codec{limits: limits} }
 
+// Held implements loop.Holder, for what awaits reuse.
+func (c *Codec) Held() int { return c.requests.Held() }
+
+// Forget drops what awaits reuse.
+func (c *Codec) Forget() { c.requests.Forget() }
+
 // wire is the part of a connection that is the same on both sides: bodies.
 type wire struct {
 	link.End
@@ -34,6 +40,7 @@ type wire struct {
 
 // WriteBody implements message.Stream.
 func (w *wire) WriteBody(p []byte) {
+	w.Conn.Serve()
 	switch {
 	case w.sending == noBody || len(p) == 0:
 	case w.sending != chunked:
@@ -127,7 +134,9 @@ func (w *wire) relayBody() (trailers []message.Field, f *fault) {
 }
 
 func (w *wire) endOfInput() *fault {
-	if w.body.state == inUntilClose && w.Conn.ReadErr() == io.EOF { //nolint:errorlint // never wrapped
+	// Under TLS only close_notify ends a body (RFC 9112, 9.8). A WebSocket has an ending of its own.
+	tunnel := w.sending == untilClose
+	if w.body.state == inUntilClose && w.Conn.ReadErr() == io.EOF && (tunnel || !w.Conn.Truncated()) { //nolint:errorlint // never wrapped
 		w.body.state = bodyDone
 		return nil
 	}

@@ -12,6 +12,14 @@ import (
 // frame on top it is well within the window, so the next is always in reach.
 const barrierEvery = 24 << 10
 
+// A body in frames of bulkFrame or more leaves the fast path before bulkBacklog is
+// unread. A proxy may start to splice, and so stop seeing redirected bytes, once its
+// reads keep filling its buffer: HAProxy's splice-auto does after three of 15 KiB.
+const (
+	bulkFrame   = 4 << 10
+	bulkBacklog = 44 << 10
+)
+
 // A barrier is an empty SETTINGS frame. Its acknowledgement shows that the backend
 // has dealt with all that came before. A PING would do the same, but gRPC servers
 // hang up on a client that sends many.
@@ -53,7 +61,16 @@ func (u *Upstream) wrote() {
 }
 
 // beforeLongBlock leaves the fast path, as no barrier may interrupt a header block.
-func (u *Upstream) beforeLongBlock() {
+func (u *Upstream) beforeLongBlock() { u.leaveFastPath() }
+
+func (u *Upstream) beforeData(size int) {
+	if size >= bulkFrame && u.position()+int64(size)-u.passed.end > bulkBacklog {
+		u.leaveFastPath()
+	}
+}
+
+// leaveFastPath holds back what follows, until the backend has read what came before.
+func (u *Upstream) leaveFastPath() {
 	if u.window > 0 && u.leaveAt == 0 {
 		u.leaveAt = u.position() + frameHeaderSize
 		u.sendBarrier()

@@ -92,11 +92,11 @@ func (s *session) readReset(f *http2.RSTStreamFrame) error {
 		return nil
 	}
 	if !s.serving {
-		st.abandon(backendReset(f.ErrCode, st.gotHead))
+		st.drop(backendReset(f.ErrCode, st.gotHead))
 		return nil
 	}
 	hasty := !st.wroteHead && s.codec.loop.Now()-st.opened < freeResetAfter
-	if st.abandon(message.ClientGone); hasty {
+	if st.drop(message.ClientGone); hasty {
 		return s.chargeReset()
 	}
 	return nil
@@ -121,6 +121,6 @@ func (s *session) sendReset(id uint32, code http2.ErrCode) {
 func (s *session) resetStream(id uint32, code http2.ErrCode, f *message.Fault) {
 	s.sendReset(id, code)
 	if st := s.streams[id]; st != nil {
-		st.abandon(s.role.failure(f))
+		st.drop(s.role.failure(f))
 	}
 }

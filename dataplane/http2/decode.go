@@ -67,12 +67,14 @@ func (s *session) decodeFragment(header http2.FrameHeader, fragment []byte) erro
 	if b.encodedSize += len(fragment); b.encodedSize > 4*s.codec.limits.HeadBytes {
 		b.tooLarge = message.HeadTooLarge
 		_ = s.endBlock() // gives the reason
-		return errFlood
+		return limitError(message.HeadTooLarge.FromClient.Reason)
 	}
 	if _, err := s.decoder.Write(fragment); err != nil {
 		return errCompression
 	}
 	if !header.Flags.Has(http2.FlagHeadersEndHeaders) {
+		s.longestPieces = max(s.longestPieces, b.encodedSize)
+		s.codec.loop.Grow(2*len(fragment) + b.head.Held())
 		return nil
 	}
 	if s.decoder.Close() != nil {
@@ -83,6 +85,7 @@ func (s *session) decodeFragment(header http2.FrameHeader, fragment []byte) erro
 
 func (s *session) endBlock() (err error) {
 	b := &s.block
+	s.codec.loop.Grow(b.size + len(b.head.Fields)*message.FieldWeight)
 	if st := s.streams[b.streamID]; st != nil && st.gotHead {
 		err = st.takeTrailers(b)
 	} else {

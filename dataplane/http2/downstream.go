@@ -93,6 +93,8 @@ func (d *Downstream) Ready() {
 	d.pump()
 	d.timeHead()
 	switch {
+	case d.codec.loop.Overgrown(): // frames may be left
+		d.conn.Wake()
 	case d.conn.Broken() || d.conn.ReadErr() != nil && d.conn.Unsent() < maxBacklog:
 		// Unlike HTTP/1.1 there is no half-close, as the client must send window updates.
 		d.conn.Finish(false)
@@ -117,7 +119,13 @@ func (d *Downstream) timeHead() {
 
 type slowHead Downstream
 
-func (d *slowHead) Expire() { d.abort(http2.ErrCodeEnhanceYourCalm) }
+func (d *slowHead) Expire()  { d.abort(http2.ErrCodeEnhanceYourCalm, "head timeout exceeded") }
+func (d *slowHead) Abandon() { d.conn.Abandon() }
+
+// Refuse ends the connection, and says why.
+func (d *Downstream) Refuse(failure message.Failure) {
+	d.abort(http2.ErrCodeEnhanceYourCalm, failure.Reason)
+}
 
 func clientGone(*stream) message.Failure { return message.ClientGone }
 
@@ -192,6 +200,7 @@ func (*Downstream) failure(f *message.Fault) message.Failure { return f.FromClie
 
 func (*Downstream) abandoned(*stream, message.Failure) {}
 func (*Downstream) wrote()                             {}
+func (*Downstream) beforeData(int)                     {}
 func (*Downstream) beforeLongBlock()                   {}
 
 func (d *Downstream) streamClosed() {
@@ -223,7 +232,7 @@ func (d *Downstream) Expire() {
 
 // Closed implements loop.Owner.
 func (d *Downstream) Closed() {
+	defer d.server.Disconnected()
 	d.headTimer.Release()
 	d.release(clientGone)
-	d.server.Disconnected()
 }

@@ -165,6 +165,9 @@ func (st *stream) Resume() {
 
 // Run implements loop.Task.
 func (st *stream) Run() {
-	st.deferred = false
-	st.deliver()
+	if st.deferred = false; st.refused && !st.in.ended {
+		st.drop(trailersTooLarge)
+	} else {
+		st.deliver()
+	}
 }

@@ -19,6 +19,7 @@ func (st *stream) sendHead(block []byte, h *message.Head, bodiless bool) {
 	if !h.MayTrail {
 		st.unsent = h.Length
 	}
+	st.session.conn.Serve()
 	st.session.writeBlock(st.id, block, st.sentEnd)
 }
 
@@ -40,7 +41,11 @@ func (st *stream) WriteBody(p []byte) {
 // WriteEnd implements message.Stream.
 func (st *stream) WriteEnd(trailers []message.Field) {
 	st.out.ended, st.lastMoved = true, st.session.codec.loop.Now()
-	if st.out.body.Len() == 0 {
+	if client, ok := st.session.role.(*Upstream); ok && st.onWire && client.refuses(trailers) {
+		st.reset(http2.ErrCodeCancel)
+		st.refused = true
+		st.Resume() // to tell the peer, which we may not call now
+	} else if st.out.body.Len() == 0 {
 		st.sendEnd(trailers)
 	} else {
 		st.out.trailers = message.CloneFields(trailers)
@@ -81,6 +86,7 @@ func (st *stream) sendData(p []byte) (sent int) {
 		if n <= 0 {
 			return sent
 		}
+		s.role.beforeData(n)
 		st.sendWindow, s.sendWindow, st.lastMoved = st.sendWindow-n, s.sendWindow-n, s.codec.loop.Now()
 		if st.unsent > 0 {
 			st.unsent -= int64(n)
@@ -88,6 +94,7 @@ func (st *stream) sendData(p []byte) (sent int) {
 		}
 		s.writeFrame(http2.FrameData, flagIf(st.sentEnd, http2.FlagDataEndStream), st.id, p[sent:sent+n])
 		s.chatter.earn(reward)
+		s.conn.Serve()
 		s.role.wrote()
 		sent += n
 	}
@@ -157,7 +164,11 @@ func (st *stream) flush() {
 	st.settle()
 }
 
-func (s *session) newBlock() []byte { return s.encoder.startBlock(s.codec.block[:0]) }
+// newBlock must be followed by writeBlock, as the encoder's table is then ahead of the peer's.
+func (s *session) newBlock() []byte {
+	s.conn.BeginEdit()
+	return s.encoder.startBlock(s.codec.block[:0])
+}
 
 func (s *session) writeBlock(id uint32, block []byte, endsStream bool) {
 	if s.codec.block = block; len(block) > maxFrameSize {
@@ -169,6 +180,7 @@ func (s *session) writeBlock(id uint32, block []byte, endsStream bool) {
 		block = block[maxFrameSize:]
 	}
 	s.writeFrame(kind, flags|http2.FlagHeadersEndHeaders, id, block)
+	s.conn.EndEdit()
 	s.role.wrote()
 }
 

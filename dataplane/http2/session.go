@@ -61,6 +61,8 @@ type role interface {
 	wrote()
 	// beforeLongBlock comes before a header block of several frames.
 	beforeLongBlock()
+	// beforeData comes before a DATA frame of that size.
+	beforeData(size int)
 	// abandoned comes before we cancel a stream.
 	abandoned(st *stream, failure message.Failure)
 	// streamClosed follows a stream's leaving the session.
@@ -80,6 +82,9 @@ type session struct {
 	encoder encoder
 	block   headerBlock
 	blocks  int // that have ended
+	// longestPieces is the size of the longest block or control frame that the libraries
+	// have had to copy, as they keep their buffers.
+	longestPieces int
 
 	chatter, resets budget
 
@@ -112,6 +117,7 @@ func (s *session) start(c *Codec, conn *loop.Conn, r role, connectionWindow int,
 	s.framer.SetMaxReadFrameSize(maxFrameSize)
 	s.decoder = hpack.NewDecoder(defaultTableSize, s.takeField)
 	s.encoder.init()
+	c.loop.Grow(sessionWeight)
 	s.streams = map[uint32]*stream{}
 	s.sendWindow, s.widestWindow, s.initialWindow = defaultWindow, defaultWindow, defaultWindow
 	s.receive = window{size: connectionWindow, left: connectionWindow}
@@ -126,6 +132,10 @@ func (s *session) start(c *Codec, conn *loop.Conn, r role, connectionWindow int,
 // readFrames handles input until there is none or more returns false.
 func (s *session) readFrames(more func() bool) {
 	for !s.conn.Finishing() && more() {
+		if s.codec.loop.Overgrown() { // a few bytes of frames can stand for megabytes of heads
+			s.conn.Wake()
+			return
+		}
 		in := s.conn.Input()
 		size := frameSize(in)
 		if size == 0 {
@@ -163,8 +173,14 @@ var (
 	errFrameSize   = http2.ConnectionError(http2.ErrCodeFrameSize)
 	errFlowControl = http2.ConnectionError(http2.ErrCodeFlowControl)
 	errCompression = http2.ConnectionError(http2.ErrCodeCompression)
-	errFlood       = http2.ConnectionError(http2.ErrCodeEnhanceYourCalm)
 )
+
+// limitError ends a connection with ENHANCE_YOUR_CALM, and is the GOAWAY's reason.
+type limitError string
+
+func (e limitError) Error() string { return string(e) }
+
+const errFlood limitError = "frame flood limit exceeded"
 
 func (s *session) readFrame(frame []byte) error {
 	s.source.Reset(frame)
@@ -188,6 +204,7 @@ func (s *session) readFrame(frame []byte) error {
 	if header.Type > http2.FrameContinuation { // an extension
 		return nil
 	}
+	s.longestPieces = max(s.longestPieces, len(frame))
 	control, err := s.framer.ReadFrameForHeader(header)
 	if err == nil {
 		err = s.readControl(control)
@@ -226,9 +243,11 @@ func (s *session) handleError(err error) {
 		}
 	}
 	if code, ok := errors.AsType[http2.ConnectionError](err); ok {
-		s.abort(http2.ErrCode(code))
+		s.abort(http2.ErrCode(code), "")
+	} else if limit, ok := errors.AsType[limitError](err); ok {
+		s.abort(http2.ErrCodeEnhanceYourCalm, string(limit))
 	} else if err != nil {
-		s.abort(http2.ErrCodeFrameSize) // the framer's other errors are for wrong sizes
+		s.abort(http2.ErrCodeFrameSize, "") // the framer's other errors are for wrong sizes
 	}
 }
 
@@ -237,7 +256,7 @@ func (s *session) handleError(err error) {
 func (s *session) isIdle(id uint32) bool { return id > s.lastStream || id%2 == 0 }
 
 // abort ends the connection for the peer's fault.
-func (s *session) abort(code http2.ErrCode) {
+func (s *session) abort(code http2.ErrCode, reason string) {
 	if s.conn.Finishing() {
 		return
 	}
@@ -245,7 +264,7 @@ func (s *session) abort(code http2.ErrCode) {
 	if !s.serving {
 		processed = 0
 	}
-	_ = s.framer.WriteGoAway(processed, code, nil)
+	_ = s.framer.WriteGoAway(processed, code, []byte(reason))
 	s.conn.Finish(true)
 	s.dropStreams(func(*stream) message.Failure { return s.role.failure(brokeProtocol) })
 }
@@ -254,7 +273,7 @@ func (s *session) abort(code http2.ErrCode) {
 func (s *session) dropStreams(why func(*stream) message.Failure) {
 	for _, st := range s.streams {
 		if failure := why(st); failure.Failed() {
-			st.abandon(failure)
+			s.codec.loop.Guard(st, func() { st.drop(failure) })
 		}
 	}
 }

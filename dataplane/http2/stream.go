@@ -38,6 +38,7 @@ type stream struct {
 	bodySent   int64
 	wroteHead  bool
 	sentEnd    bool
+	refused    bool // its trailers
 	toHEAD     bool
 	lastMoved  time.Duration
 
@@ -94,17 +95,28 @@ func (st *stream) reset(code http2.ErrCode) {
 	st.leaveWire()
 }
 
-// abandon follows the stream's end on the wire by a reset or the loss of the
+// drop follows the stream's end on the wire by a reset or the loss of the
 // connection. A whole response that we hold is still delivered.
-func (st *stream) abandon(failure message.Failure) {
+func (st *stream) drop(failure message.Failure) {
 	busy := st.hold()
 	st.leaveWire()
-	if st.peer != nil && !st.session.serving && st.in.ended && !st.deliveredEnd {
+	if st.peer != nil && !st.session.serving && st.in.ended && !st.deliveredEnd && !st.session.conn.Abandoned() {
 		st.afterInput = failure
 	} else if st.peer != nil {
 		st.unlink().Reset(failure)
 	}
 	st.letGo(busy)
+}
+
+// Abandon implements loop.Abandoner.
+func (st *stream) Abandon() {
+	if peer := st.peer; peer != nil {
+		st.peer, st.busy = nil, true
+		defer peer.Reset(message.Panicked)
+	}
+	if st.session != nil {
+		st.session.conn.Abandon()
+	}
 }
 
 func (st *stream) unlink() message.Stream {
@@ -156,3 +168,6 @@ func (st *stream) settle() {
 	st.session, st.request, st.busy = nil, nil, true
 	codec.streams.Put(st)
 }
+
+// Carrier is the connection that the stream shares.
+func (st *stream) Carrier() *loop.Conn { return st.session.conn }

@@ -39,6 +39,9 @@ type Pool interface {
 type Upstream struct {
 	session
 	barriers
+	// Alone says that the connection is given one request at a time.
+	Alone bool
+
 	pool   Pool
 	scheme string
 
@@ -99,6 +102,15 @@ func (u *Upstream) Link(peer message.Stream) message.Stream {
 	return st
 }
 
+var trailersTooLarge = message.Failure{
+	Status: http.StatusRequestHeaderFieldsTooLarge, Reason: "size limit exceeded for trailers that no Trailer field announced",
+}
+
+// refuses reports that trailers could cost other clients their requests.
+func (u *Upstream) refuses(trailers []message.Field) bool {
+	return !u.Alone && message.Unusual(len(trailers), message.FieldsSize(trailers))
+}
+
 // Drain has the connection close once its streams are done.
 func (u *Upstream) Drain() {
 	u.closing = true
@@ -110,6 +122,8 @@ func (u *Upstream) Ready() {
 	u.readFrames(func() bool { return true })
 	switch {
 	case u.conn.Finishing():
+	case u.codec.loop.Overgrown(): // frames may be left
+		u.conn.Wake()
 	case u.conn.ReadErr() != nil:
 		u.conn.Close()
 	case u.Closing() && len(u.streams) == 0:

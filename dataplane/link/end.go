@@ -41,6 +41,9 @@ func (e *End) Full() bool {
 	return full
 }
 
+// Carrier is the connection.
+func (e *End) Carrier() *loop.Conn { return e.Conn }
+
 // Resume implements message.Stream.
 func (e *End) Resume() { e.Conn.Wake() }
 
@@ -85,3 +88,6 @@ func (e *End) Splice(most int64) int {
 	sink.WritePipe(pipe)
 	return n
 }
+
+// Abandon implements loop.Abandoner.
+func (e *End) Abandon() { e.Conn.Abandon() }

@@ -31,7 +31,10 @@ func NewRaw(conn *loop.Conn) *Raw {
 func (r *Raw) WriteHead(*message.Head) {}
 
 // WriteBody implements message.Stream.
-func (r *Raw) WriteBody(p []byte) { r.Conn.Write(p) }
+func (r *Raw) WriteBody(p []byte) {
+	r.Conn.Serve()
+	r.Conn.Write(p)
+}
 
 // TakesPipes implements message.Splicer.
 func (r *Raw) TakesPipes() bool { return r.Conn.Splices() }
@@ -95,10 +98,13 @@ func (r *Raw) Expire() {}
 
 // Closed implements loop.Owner.
 func (r *Raw) Closed() {
+	if r.OnClose != nil {
+		defer r.OnClose()
+	}
 	if r.Peer != nil {
 		r.Unlink().Reset(message.CutShort.FromBackend)
 	}
-	if r.OnClose != nil {
-		r.OnClose()
-	}
 }
+
+// Held implements loop.Holder.
+func (r *Raw) Held() int { return r.Conn.Weigh() + loop.HeldBy(r.Peer) }

@@ -13,7 +13,8 @@ const (
 // Pool recycles the memory of Buffers, last in first out, so that most requests
 // pass through the same few cache lines.
 type Pool struct {
-	free [sizeClasses][][]byte
+	free   [sizeClasses][][]byte
+	growth int // of all the loop's memory, at most, since its last census
 }
 
 func sizeClass(size int) int { return bits.Len(uint(max(size, 1)-1) >> smallestShift) }
@@ -27,6 +28,7 @@ func (p *Pool) get(size int) []byte {
 			return b
 		}
 	}
+	p.growth += 1 << (class + smallestShift)
 	return make([]byte, 0, 1<<(class+smallestShift))
 }
 
@@ -126,3 +128,6 @@ func (f *FreeList[T]) Put(object *T) bool {
 	f.free = append(f.free, object)
 	return true
 }
+
+// Forget empties the list.
+func (f *FreeList[T]) Forget() { f.free = nil }

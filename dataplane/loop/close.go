@@ -105,11 +105,16 @@ func (c *Conn) linger() {
 
 // Close closes the socket now. Queued output is dropped.
 func (c *Conn) Close() {
-	if c.closed {
-		return
+	if !c.closed {
+		c.release()
+		c.owner.Closed()
 	}
-	c.closed, c.readable = true, false
+}
+
+func (c *Conn) release() {
 	closeSocket(c.fd)
+	// After a panic someone may still write, and the number may by then be another client's.
+	c.closed, c.readable, c.fd = true, false, -1
 	c.loop.Forget(c.watch)
 	c.Timer.Release()
 	c.in.Release(&c.loop.Buffers)
@@ -118,15 +123,25 @@ func (c *Conn) Close() {
 	if c.secure != nil {
 		c.secure.release(&c.loop.Buffers)
 	}
-	c.owner.Closed()
 }
 
 // Abort closes now, with a reset unless all the output has gone out with its FIN.
 func (c *Conn) Abort() {
-	if !c.closed && c.ending != awaitingFIN {
+	if c.sever() {
+		c.owner.Closed()
+	}
+}
+
+// sever is Abort without telling the owner, and reports whether the connection was open.
+func (c *Conn) sever() bool {
+	if c.closed {
+		return false
+	}
+	if c.ending != awaitingFIN {
 		_ = unix.SetsockoptLinger(c.fd, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1}) // cannot fail on an open socket
 	}
-	c.Close()
+	c.release()
+	return true
 }
 
 type connTimer Conn

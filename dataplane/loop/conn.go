@@ -38,6 +38,8 @@ type Conn struct {
 	Meter Meter
 	// Gather lets output wait for more, as long as the loop has other work anyway.
 	Gather bool
+	// FromClient is set on a connection that was accepted.
+	FromClient bool
 
 	loop  *Loop
 	owner Owner
@@ -50,6 +52,7 @@ type Conn struct {
 	pipeAt  int
 
 	written    int64
+	received   int64
 	writeLimit int64 // that written may reach
 	readErr    error
 	writeErr   syscall.Errno
@@ -65,13 +68,22 @@ type Conn struct {
 	woken      bool // in loop.deferred
 	dirty      bool // in loop.dirty
 	closed     bool
+	abandoned  bool
 	ending     ending
 	giveUpAt   time.Duration // when Finish stops waiting
+
+	// For the loop's census.
+	census   uint32
+	served   bool
+	servedAt time.Duration
+	emptyAt  int64 // written, when the kernel was last seen to hold none of it
+	marks    [2]mark
 }
 
 // Open takes over a connected socket, closing it on failure.
 func (l *Loop) Open(fd int, owner Owner) (*Conn, error) {
-	c := &Conn{loop: l, fd: fd, owner: owner, writeLimit: math.MaxInt64}
+	c := &Conn{loop: l, fd: fd, owner: owner, writeLimit: math.MaxInt64, servedAt: l.now, marks: [2]mark{{at: l.now}, {at: l.now}}}
+	l.Grow(SocketWeight + unaskedOutput)
 	c.Timer.Init(l, (*connTimer)(c))
 	var err error
 	if c.watch, err = l.Watch(fd, unix.EPOLLIN|unix.EPOLLOUT|unix.EPOLLRDHUP|unix.EPOLLET, c); err != nil {
@@ -89,6 +101,9 @@ func (l *Loop) OpenConnecting(fd int, owner Owner) (*Conn, error) {
 	}
 	return c, err
 }
+
+// Loop returns the one that the connection belongs to.
+func (c *Conn) Loop() *Loop { return c.loop }
 
 // Owner returns the protocol on the connection.
 func (c *Conn) Owner() Owner { return c.owner }
@@ -150,4 +165,8 @@ func (w *wakeUp) Run() {
 	if c.secure != nil {
 		c.secure.in.shrink(&c.loop.Buffers)
 	}
+	if c.readable {
+		c.loop.Grow(queueGrowth)
+	}
+	c.loop.checkGrowth()
 }

@@ -29,6 +29,7 @@ func (c *Conn) StartTLS(wrap func(net.Conn, *tls.Config) *tls.Conn, config *tls.
 	s.handshake = &handshake{conn: c, input: make(chan []byte, 1), given: len(s.offered)}
 	s.tls = wrap(s, config)
 	c.secure, c.in = s, Buffer{}
+	c.loop.Grow(tlsWeight + handshakeWeight + 2*len(s.offered))
 	go s.handshake.run()
 }
 
@@ -36,6 +37,13 @@ func (c *Conn) StartTLS(wrap func(net.Conn, *tls.Config) *tls.Conn, config *tls.
 func (c *Conn) Handshaking() bool { return c.secure != nil && c.secure.handshake != nil }
 
 func (h *handshake) run() {
+	defer func() {
+		if value := recover(); value != nil {
+			h.conn.loop.report(value)
+			h.output = nil
+			h.yield(h.conn.Abort)
+		}
+	}()
 	err := net.ErrClosed
 	if h.takeCPU() {
 		err = h.conn.secure.tls.Handshake()
@@ -56,18 +64,20 @@ func (h *handshake) yield(next func()) {
 	used, output := h.given-len(s.offered), h.output
 	s.offered, h.output = nil, nil
 	<-c.loop.options.HandshakeSlots
-	c.loop.Post(func() {
+	resume := func() {
 		if c.Finishing() {
 			return
 		}
 		s.in.Consume(s.buffers, used)
+		s.handshakeBytes += used
 		if len(output) > 0 {
 			s.out.Append(s.buffers, output)
 			c.Flush()
 		}
 		next()
 		c.Wake()
-	})
+	}
+	c.loop.Post(func() { c.loop.Guard(c, resume) })
 }
 
 // awaitInput reports false if the connection has closed.

@@ -51,7 +51,18 @@ type Loop struct {
 	options     Options
 	// Buffers is the loop's pool of memory.
 	Buffers Pool
-	stopped bool
+	// OnForget, if set, empties the FreeLists of the loop's users.
+	OnForget func()
+	// Census, if set, weighs the loop's memory and may close connections. It returns
+	// the growth after which it is due again.
+	Census func() (allowance int)
+	// AskKernel has a census ask about every socket, for input that has not been announced yet.
+	AskKernel bool
+
+	allowance, inKernel int
+	census              uint32 // counts them
+	editing             *Conn
+	stopped             bool
 
 	mailbox struct {
 		sync.Mutex
@@ -69,6 +80,8 @@ type Options struct {
 	HandshakeSlots chan struct{}
 	// Descriptors counts down as the loops use them.
 	Descriptors *atomic.Int64
+	// Panicked hears of each panic that is survived, on any goroutine. If it is nil, none is.
+	Panicked func(value any, stack func() []byte)
 }
 
 // Task is work for later in the turn.
@@ -101,19 +114,28 @@ func (l *Loop) Run() {
 	for !l.stopped {
 		events := l.wait()
 		l.now = Clock()
-		for i := range events {
-			if s := l.slots[events[i].Fd]; s.generation == events[i].Pad {
-				s.watcher.Event(events[i].Events)
-			}
-		}
+		runAll(l, events, l.dispatch, func(event unix.EpollEvent) any { return l.watcherOf(event) })
 		l.fireTimers()
-		l.deferred.drain(Task.Run)
-		l.dirty.drain((*Conn).runFlush)
+		l.deferred.drain(l, Task.Run)
+		l.dirty.drain(l, (*Conn).runFlush)
 		if len(events) == 0 || l.now >= l.gatherUntil {
-			l.gathering.drain((*Conn).runFlush)
+			l.gathering.drain(l, (*Conn).runFlush)
 		}
 	}
 	l.close()
+}
+
+func (l *Loop) dispatch(event unix.EpollEvent) {
+	if watcher := l.watcherOf(event); watcher != nil {
+		watcher.Event(event.Events)
+	}
+}
+
+func (l *Loop) watcherOf(event unix.EpollEvent) Watcher {
+	if s := &l.slots[event.Fd]; s.generation == event.Pad {
+		return s.watcher
+	}
+	return nil
 }
 
 func (l *Loop) close() {
@@ -175,7 +197,7 @@ func (l *Loop) Unwatch(fd int, w Watch) {
 func (l *Loop) EachConn(visit func(*Conn)) {
 	for i := range l.slots {
 		if c, ok := l.slots[i].watcher.(*Conn); ok {
-			visit(c)
+			l.Guard(c, func() { visit(c) })
 		}
 	}
 }
@@ -205,7 +227,7 @@ func (p *postman) Event(uint32) {
 	p.mailbox.posted = nil
 	p.mailbox.Unlock()
 	for _, f := range posted {
-		f()
+		(*Loop)(p).Guard(nil, f)
 	}
 }
 
@@ -214,12 +236,10 @@ type workQueue[T any] struct{ queued, spare []T }
 
 // drain leaves what is queued meanwhile for the next turn, so that no
 // connection can keep the loop to itself.
-func (q *workQueue[T]) drain(run func(T)) {
+func (q *workQueue[T]) drain(l *Loop, run func(T)) {
 	due := q.queued
 	q.queued = q.spare[:0]
-	for _, item := range due {
-		run(item)
-	}
+	runAll(l, due, run, itself)
 	clear(due)
 	q.spare = due
 }

@@ -88,12 +88,15 @@ func (c *Conn) ReadPipe(most int64) *Pipe {
 		}
 		return nil
 	}
+	c.received += int64(n)
+	c.loop.Grow(n)
 	p.size, c.bulk = n, n >= eagerReadSize/4 && int64(n) < most // what follows the last of a body is a head
 	return p
 }
 
 // WritePipe takes a pipe from ReadPipe, for a Conn that Splices and is not Full.
 func (c *Conn) WritePipe(p *Pipe) {
+	c.Serve()
 	c.pipe, c.pipeAt = p, c.out.Len()
 	if !c.blocked {
 		c.drainPipe()

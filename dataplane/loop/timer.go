@@ -64,7 +64,7 @@ func (l *Loop) fireTimers() {
 		due := t.deadline != 0
 		t.Release()
 		if due {
-			t.target.Expire()
+			l.Guard(t.target, t.target.Expire)
 		}
 	}
 }

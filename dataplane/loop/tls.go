@@ -27,7 +27,8 @@ type secure struct {
 	offered    []byte // what Read may give
 	recordLeft int
 
-	handshake *handshake // nil once it is over
+	handshake      *handshake // nil once it is over
+	handshakeBytes int        // that it has read
 }
 
 // recordSize is the size of the first record, or 0 if that is incomplete.
@@ -104,6 +105,10 @@ func (c *Conn) encrypt(extra []byte) {
 		_ = s.tls.CloseWrite()
 	}
 }
+
+// Truncated reports that the input ended without TLS's close_notify, so that anyone on
+// the path could have ended it. Ask once ReadErr is io.EOF.
+func (c *Conn) Truncated() bool { return c.secure != nil && c.secure.err == nil }
 
 func (s *secure) readErr(socketErr error) error {
 	switch {

@@ -31,7 +31,9 @@ func (c *Conn) Commit(appended []byte) {
 // Write queues p. A failure shows later, through Ready and Broken.
 func (c *Conn) Write(p []byte) {
 	if len(p) >= writeThroughAt && !c.blocked && c.pipe == nil {
+		c.BeginEdit()
 		p = c.transmit(p)
+		c.EndEdit()
 	}
 	if len(p) > 0 {
 		c.out.Append(&c.loop.Buffers, p)
@@ -139,6 +141,7 @@ func (c *Conn) send(first, second []byte, flags uintptr) int {
 		return c.failWrite(errno, size)
 	}
 	c.written += int64(n)
+	c.loop.Grow(n)
 	c.blocked = n < size
 	return n
 }

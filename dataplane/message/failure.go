@@ -46,6 +46,12 @@ var (
 // ClientGone is the Failure for a client that has left.
 var ClientGone = Failure{Status: StatusClientGone, Cause: ByDownstream}
 
+// The Failures that come of the gateway's own state.
+var (
+	OutOfMemory = Failure{Status: http.StatusServiceUnavailable, Reason: "memory limit exceeded"}
+	Panicked    = Failure{Status: http.StatusInternalServerError, Reason: "internal error in the gateway"}
+)
+
 // NoResponse is the Failure for a backend that closed before it answered.
 func NoResponse(cause Cause) Failure {
 	return Failure{Status: http.StatusBadGateway, Reason: "the backend closed the connection without a response", Cause: cause}

@@ -121,6 +121,19 @@ func (h *Head) Size() int {
 	return len(h.Method) + len(h.Path) + len(h.Query) + len(h.Host) + len(h.Reason) + FieldsSize(h.Fields)
 }
 
+// Held implements loop.Holder.
+func (h *Head) Held() int { return max(cap(h.text), h.Size()) + cap(h.Fields)*FieldWeight }
+
+// FieldWeight is the memory that a Field takes besides its text.
+const FieldWeight = int(unsafe.Sizeof(Field{}))
+
+// FieldsHeld is the memory that trailers take.
+func FieldsHeld(fields []Field) int { return FieldsSize(fields) + cap(fields)*FieldWeight }
+
+// Unusual reports that a head or trailers, with so many fields and bytes, would make some
+// HTTP/2 servers close the whole connection.
+func Unusual(fields, size int) bool { return fields > 64 || size > 4<<10 }
+
 // CopyRequest makes h a copy of a request that does not depend on it.
 func (h *Head) CopyRequest(from *Head) {
 	h.Reset()

@@ -14,9 +14,6 @@ const (
 	maxConnectTimeouts = 3
 	// maxUnsent bounds the attempts that a backend turns away unread.
 	maxUnsent = 8
-	// A head beyond these makes some HTTP/2 servers close the whole connection.
-	usualHeadBytes  = 4 << 10
-	usualHeadFields = 64
 )
 
 // attempts counts the failed ones of an exchange, by kind.
@@ -26,14 +23,20 @@ type attempts struct{ unreachable, unsent, maybeSent, retries int }
 // one, as the rest of the pool may be stale too.
 func (x *exchange) attempt() {
 	p, now := x.proxy, x.proxy.loop.Now()
-	x.attemptBegan, x.lastActive = now, now
+	x.attemptBegan, x.lastActive, x.checkupAt = now, now, now+x.checkupInterval()
+	if x.request.Upgrade || x.client.Scheme == "" {
+		x.use = upstream.Tunnel
+	}
 	first := x.failed == attempts{}
 	if x.pinned != nil && len(x.tried) == 0 {
-		x.endpoint = x.service.AcquireOnly(x.pinned)
+		x.endpoint = x.service.AcquireOnly(x.use, x.pinned)
 	} else {
-		x.endpoint = x.service.Acquire(now, x.tried)
+		x.endpoint = x.service.Acquire(x.use, now, x.tried)
 	}
 	x.setTimer()
+	if x.endpoint.IsTrial(now) {
+		p.dialer.Evict([]*upstream.Endpoint{x.endpoint})
+	}
 	stream, failure := p.dialer.Open(x.endpoint, x.need(x.failed.unsent+x.failed.maybeSent > 0), (*responseSide)(x))
 	if failure.Failed() {
 		x.attemptFailed(failure)
@@ -61,7 +64,7 @@ func (x *exchange) need(fresh bool) upstream.Need {
 	need.Plain = spliceable || x.request.Length >= bulkyBody || x.proxy.bulky.has(x.rule)
 	// What could close or clog an HTTP/2 connection does not share one with other clients.
 	need.Alone = need.Version != config.HTTP1 && (x.suspect || x.request.Length >= bulkyBody ||
-		len(x.request.Fields) > usualHeadFields || x.request.Size() > usualHeadBytes)
+		message.Unusual(len(x.request.Fields), x.request.Size()) || !x.request.End && x.request.Value("trailer") != "")
 	return need
 }
 
@@ -85,19 +88,19 @@ func (x *exchange) send(stream message.Stream, resume bool) {
 
 func (x *exchange) endAttempt() {
 	if x.endpoint != nil {
-		x.service.Release(x.endpoint)
+		x.service.Release(x.use, x.endpoint)
 	}
-	x.endpoint, x.upstream = nil, nil
+	x.endpoint, x.upstream, x.checkupAt = nil, nil, 0
 }
 
 // attemptFailed follows the end of the upstream link.
 func (x *exchange) attemptFailed(failure message.Failure) {
 	switch now := x.proxy.loop.Now(); {
 	case failure.Cause == message.Unreachable:
-		x.endpoint.Unreachable(now, now-x.attemptBegan)
+		x.endpoint.Unreachable(x.attemptBegan, now)
 		x.tried = append(x.tried, x.endpoint)
 	case failure.Cause == message.ByUpstream && !failure.Cancelled && x.answerable():
-		x.endpoint.Failed(now)
+		x.endpoint.Failed(x.attemptBegan, now)
 		x.tried = append(x.tried, x.endpoint)
 	}
 	x.endAttempt()

@@ -36,11 +36,12 @@ type progress struct {
 
 	// Set during an attempt. During a backoff, upstream alone is.
 	endpoint *upstream.Endpoint
+	use      upstream.Use
 	upstream message.Stream
 	failed   attempts
 	tried    []*upstream.Endpoint // and found wanting
 
-	began, attemptBegan, lastActive, retryAt time.Duration
+	began, attemptBegan, lastActive, retryAt, checkupAt time.Duration
 
 	status        int // once the final response has begun
 	responseBytes int64
@@ -58,6 +59,7 @@ func (p *Proxy) newExchange(downstream message.Stream, client *message.Client) *
 	if x.proxy == nil {
 		x.proxy = p
 		x.timer.Init(p.loop, x)
+		p.loop.Grow(2 * exchangeWeight) // a stream and a head come with it
 	}
 	x.downstream, x.client, x.replay.lost = downstream, client, false
 	return x
@@ -96,6 +98,7 @@ func (x *exchange) answer(h *message.Head, reason string) {
 func (x *exchange) fail(failure message.Failure) {
 	if x.upstream != nil {
 		x.upstream.Reset(failure)
+		x.upstream = nil
 	}
 	if x.answerable() {
 		x.answer(x.proxy.answers.head(failure.Status), failure.Reason)

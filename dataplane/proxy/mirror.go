@@ -32,13 +32,14 @@ type mirror struct {
 	responseEnded bool
 }
 
+type mirrorSet map[*mirror]struct{}
+
 func (x *exchange) mirror(filter *config.Mirror, services upstream.Services) {
 	p, service := x.proxy, services[filter.Service]
-	if service == nil || service.Size() == 0 || x.request.Upgrade || p.mirrors[filter.Service] == maxMirrors ||
+	if service == nil || service.Size() == 0 || x.request.Upgrade || len(p.mirrors[filter.Service]) == maxMirrors ||
 		filter.Numerator < filter.Denominator && rand.Uint32N(filter.Denominator) >= filter.Numerator {
 		return
 	}
-	p.mirrors[filter.Service]++
 	m := &mirror{proxy: p, service: filter.Service, client: *x.client, requestEnded: x.request.End, copied: x.request.End}
 	m.rule = config.Rule{GRPC: x.rule.GRPC, Timeouts: x.rule.Timeouts}
 	m.rule.Timeouts.Set = m.rule.Timeouts.Request+m.rule.Timeouts.BackendRequest > 0 // never for ever
@@ -50,7 +51,17 @@ func (x *exchange) mirror(filter *config.Mirror, services upstream.Services) {
 	m.exchange = (*requestSide)(second)
 	second.port, second.rule, second.service, second.request = x.port, &m.rule, service, &m.request
 	second.began, second.requestEnded, second.uncounted = x.began, m.requestEnded, true
-	second.attempt()
+	m.register()
+	second.guard(second.attempt)
+}
+
+func (m *mirror) register() {
+	p := m.proxy
+	if p.mirrors[m.service] == nil {
+		p.mirrors[m.service] = mirrorSet{}
+	}
+	p.mirrors[m.service][m] = struct{}{}
+	p.loop.Grow(m.request.Held())
 }
 
 func (m *mirror) copyBody(p []byte) {
@@ -101,7 +112,7 @@ func (m *mirror) unlink() message.Stream {
 	exchange := m.exchange
 	m.exchange = nil
 	m.body.Release(&m.proxy.loop.Buffers)
-	if m.proxy.mirrors[m.service]--; m.proxy.mirrors[m.service] == 0 {
+	if delete(m.proxy.mirrors[m.service], m); len(m.proxy.mirrors[m.service]) == 0 {
 		delete(m.proxy.mirrors, m.service)
 	}
 	return exchange

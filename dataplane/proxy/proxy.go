@@ -29,13 +29,13 @@ type Proxy struct {
 	answers   answerer
 	bulky     bulkyRules
 	split     evenly
-	mirrors   map[config.ServiceKey]int // in flight
+	mirrors   map[config.ServiceKey]mirrorSet // in flight
 }
 
 // New returns the proxy for the dialer's loop. Each request is served by the
 // Routing that is current when it arrives.
 func New(dialer *upstream.Dialer, routing *atomic.Pointer[Routing]) *Proxy {
-	return &Proxy{loop: dialer.Loop, limits: dialer.Limits, routing: routing, dialer: dialer, bulky: bulkyRules{}, mirrors: map[config.ServiceKey]int{}}
+	return &Proxy{loop: dialer.Loop, limits: dialer.Limits, routing: routing, dialer: dialer, bulky: bulkyRules{}, mirrors: map[config.ServiceKey]mirrorSet{}}
 }
 
 // Open implements message.Handler.

@@ -6,6 +6,7 @@ import (
 	"sluice.dev/sluice/dataplane/link"
 	"sluice.dev/sluice/dataplane/loop"
 	"sluice.dev/sluice/dataplane/message"
+	"sluice.dev/sluice/dataplane/upstream"
 )
 
 // requestSide is the message.Stream that the downstream codec writes to.
@@ -61,12 +62,21 @@ func (s *requestSide) Resume() {
 }
 
 func (s *requestSide) Reset(failure message.Failure) {
-	s.upstream.Reset(failure)
-	// For any other failure an HTTP/1.1 codec asks for a refusal, which is counted then.
-	if s.status == 0 && failure.Status == message.StatusClientGone {
-		s.status = failure.Status
+	x := (*exchange)(s)
+	x.guard(func() { x.clientFailed(failure) })
+}
+
+func (x *exchange) clientFailed(failure message.Failure) {
+	if x.downstream = nil; x.upstream != nil { // it is nil after a panic in routing
+		x.upstream.Reset(failure)
+		x.upstream = upstream.Pending{}
 	}
-	(*exchange)(s).finish()
+	// For any other failure an HTTP/1.1 codec asks for a refusal, which is counted then.
+	if x.status == 0 && failure.Status == message.StatusClientGone {
+		x.status = failure.Status
+		x.judgeAbandonment()
+	}
+	x.finish()
 }
 
 // responseSide is the upstream.Caller that the upstream codec writes to.
@@ -74,11 +84,13 @@ type responseSide exchange
 
 func (s *responseSide) Connected(stream message.Stream) {
 	x := (*exchange)(s)
-	x.send(stream, true)
-	if _, raw := stream.(*link.Raw); raw {
-		x.endpoint.Succeeded()
-		x.openTunnel()
-	}
+	x.guard(func() {
+		x.send(stream, true)
+		if _, raw := stream.(*link.Raw); raw {
+			x.endpoint.Succeeded(x.attemptBegan)
+			x.openTunnel()
+		}
+	})
 }
 
 func (s *responseSide) WriteHead(h *message.Head) {
@@ -89,7 +101,7 @@ func (s *responseSide) WriteHead(h *message.Head) {
 		x.downstream.WriteHead(h)
 		return
 	}
-	x.endpoint.Succeeded()
+	x.judgeResponse(h)
 	if x.retriesStatus(h.Status) {
 		x.retry()
 		return
@@ -107,7 +119,7 @@ func (s *responseSide) WriteHead(h *message.Head) {
 }
 
 func (x *exchange) openTunnel() {
-	x.tunnel = true
+	x.tunnel, x.checkupAt = true, 0
 	x.replay.release(&x.proxy.loop.Buffers)
 	x.setTimer()
 }
@@ -139,4 +151,10 @@ func (s *responseSide) Resume() {
 	s.downstream.Resume()
 }
 
-func (s *responseSide) Reset(failure message.Failure) { (*exchange)(s).attemptFailed(failure) }
+func (s *responseSide) Reset(failure message.Failure) {
+	x := (*exchange)(s)
+	x.guard(func() {
+		x.upstream = nil
+		x.attemptFailed(failure)
+	})
+}

@@ -32,18 +32,25 @@ func (x *exchange) deadline() (time.Duration, *message.Failure) {
 
 func (x *exchange) setTimer() {
 	deadline, _ := x.deadline()
+	if x.checkupAt != 0 && (deadline == 0 || x.checkupAt < deadline) {
+		deadline = x.checkupAt
+	}
 	x.timer.At(deadline)
 }
 
 // Expire implements loop.Expirer.
 func (x *exchange) Expire() {
-	switch deadline, why := x.deadline(); {
-	case deadline > x.proxy.loop.Now():
-		x.timer.At(deadline)
-	case why == nil:
+	now := x.proxy.loop.Now()
+	deadline, why := x.deadline()
+	switch due := deadline != 0 && deadline <= now; {
+	case due && why == nil:
 		x.attempt()
-	default:
+	case due:
 		x.timeOut(why)
+	case x.checkupAt != 0 && x.checkupAt <= now:
+		x.checkUp()
+	default:
+		x.setTimer()
 	}
 }
 
@@ -54,7 +61,7 @@ func (x *exchange) timeOut(why *message.Failure) {
 		why = &clientSilent
 	}
 	if !awaitsClient && x.answerable() && x.endpoint != nil {
-		x.endpoint.Failed(x.proxy.loop.Now())
+		x.endpoint.Failed(x.attemptBegan, x.proxy.loop.Now())
 	}
 	if why != &backendTimedOut || !x.retry() {
 		x.fail(*why)

@@ -24,6 +24,7 @@ type Relay struct {
 	Buffer   []byte        // for the largest datagram; the relays of a loop may share one
 	Timeout  time.Duration // of silence in a flow
 	MaxFlows int           // beyond which the quietest gives way
+	Room     *int          // for flows, which the relays of a loop share
 
 	fd      int
 	port    uint16
@@ -102,7 +103,7 @@ func (r *Relay) flow(path *socket.Path) *flow {
 	if !ok {
 		return nil
 	}
-	if len(r.flows) > 0 && (len(r.flows) >= r.MaxFlows || r.Loop.ShortOfDescriptors()) {
+	if len(r.flows) > 0 && (len(r.flows) >= r.MaxFlows || *r.Room <= 0 || r.Loop.ShortOfDescriptors()) {
 		r.recent.Back().Value.(*flow).Expire()
 	}
 	f := &flow{relay: r, path: *path, destination: destination}
@@ -111,6 +112,7 @@ func (r *Relay) flow(path *socket.Path) *flow {
 		return nil
 	}
 	r.flows[*path], f.place = f, r.recent.PushFront(f)
+	*r.Room--
 	return f
 }
 
@@ -138,7 +140,7 @@ func (f *flow) send(datagram []byte) bool {
 func (f *flow) check(errno unix.Errno) bool {
 	r := f.relay
 	if errno == unix.ECONNREFUSED || errno == unix.EHOSTUNREACH {
-		f.destination.Unreachable(r.Loop.Now(), 0)
+		f.destination.Unreachable(r.Loop.Now(), r.Loop.Now())
 		f.Expire()
 		return false
 	}
@@ -155,7 +157,7 @@ func (f *flow) Event(uint32) {
 		if !f.check(errno) || errno != 0 {
 			return
 		}
-		f.destination.Succeeded()
+		f.destination.Succeeded(r.Loop.Now())
 		_ = f.path.Reply(r.fd, r.Buffer[:n])
 	}
 }
@@ -163,10 +165,17 @@ func (f *flow) Event(uint32) {
 // Expire ends the flow.
 func (f *flow) Expire() {
 	r := f.relay
+	if r.flows[f.path] != f {
+		return
+	}
+	delete(r.flows, f.path)
+	*r.Room++
 	unix.Close(f.fd)
 	r.Loop.Forget(f.watch)
 	f.timer.Release()
 	f.destination.Release()
 	r.recent.Remove(f.place)
-	delete(r.flows, f.path)
 }
+
+// Abandon implements loop.Abandoner.
+func (f *flow) Abandon() { f.Expire() }

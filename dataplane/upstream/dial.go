@@ -42,6 +42,9 @@ func (w *waiter) Reset(message.Failure) {
 	}
 }
 
+// Carrier is the connection that is being made.
+func (w *waiter) Carrier() *loop.Conn { return w.dial.conn }
+
 var outOfSockets = message.Failure{Status: http.StatusServiceUnavailable, Reason: "the gateway has reached its descriptor limit"}
 
 func dialFailure(err error) message.Failure {
@@ -90,7 +93,9 @@ func (d *dial) register(fd int, proof *bpf.ServerID) {
 	from := d.home.endpoint.proofFor(transport.Version)
 	pair, err := d.dialer.Prover.path.Register(fd, *proof)
 	if err != nil {
-		from.doubt(proof)
+		if !errors.Is(err, bpf.ErrFull) {
+			from.doubt(proof)
+		}
 		d.home = d.dialer.pool(d.home.endpoint, transport, false)
 		return
 	}
@@ -121,6 +126,7 @@ func (d *dial) Ready() {
 func (d *dial) startCodec(version config.Version) {
 	if version == config.HTTP2 && !d.home.transport.Raw {
 		s := &session{home: d.home, meter: d.meter, dial: d, began: d.dialer.Loop.Now()}
+		s.Alone = d.home.transport.Alone
 		window := 0
 		if d.meter != nil {
 			window = bpf.Window

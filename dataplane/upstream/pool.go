@@ -60,10 +60,10 @@ func (p *pool) isSpent() bool {
 	return p.transport.TLS != nil && p.top == nil && len(p.sessions) == 0 && p.dialing == nil
 }
 
-// Evict closes this loop's idle connections to retired endpoints. Busy ones
-// close when their exchanges end.
-func (d *Dialer) Evict(retired []*Endpoint) {
-	for _, e := range retired {
+// Evict closes this loop's idle connections to endpoints that are retired or suspect.
+// Busy ones to a retired endpoint close when their exchanges end.
+func (d *Dialer) Evict(endpoints []*Endpoint) {
+	for _, e := range endpoints {
 		for _, p := range e.pools[d.Index] {
 			for p.top != nil {
 				p.top.Conn.Close()

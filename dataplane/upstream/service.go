@@ -32,30 +32,32 @@ func (s *Service) Size() int { return len(s.endpoints) }
 
 // Acquire picks the endpoint for one attempt, which must end with Release. The
 // Service must not be empty. Those already tried come last.
-func (s *Service) Acquire(now time.Duration, tried []*Endpoint) *Endpoint {
+func (s *Service) Acquire(use Use, now time.Duration, tried []*Endpoint) *Endpoint {
 	if len(s.endpoints) == 1 {
 		return s.endpoints[0] // nothing to compare, so the loops need share no writes
 	}
 	turn := s.turn.Add(1)
 	usable := func(e *Endpoint) bool { return !e.avoided(now) && !slices.Contains(tried, e) }
-	best := leastLoaded(s.endpoints, turn, usable, leastLoaded(s.local, turn, usable, nil))
+	best := leastLoaded(s.endpoints, use, turn, usable, leastLoaded(s.local, use, turn, usable, nil))
 	if best == nil {
 		best = s.longestSinceFailure()
+	} else if best.onTrial() {
+		best.trialUntil.Store(int64(now + trialLength))
 	}
-	return s.AcquireOnly(best)
+	return s.AcquireOnly(use, best)
 }
 
 // AcquireOnly is Acquire for an endpoint from Find.
-func (s *Service) AcquireOnly(e *Endpoint) *Endpoint {
+func (s *Service) AcquireOnly(use Use, e *Endpoint) *Endpoint {
 	if len(s.endpoints) > 1 {
-		e.inFlight.Add(1)
+		e.inFlight[use].Add(1)
 	}
 	return e
 }
 
 // Find returns the endpoint with that digest, unless there is none or it is failing.
 func (s *Service) Find(digest string, now time.Duration) *Endpoint {
-	if e := s.lookup(digest); e != nil && !e.avoided(now) {
+	if e := s.lookup(digest); e != nil && (int64(now) >= e.avoidUntil.Load() || e.doubted.Load()) {
 		return e
 	}
 	return nil
@@ -75,20 +77,20 @@ func (s *Service) lookup(digest string) *Endpoint {
 }
 
 // Release ends an attempt.
-func (s *Service) Release(e *Endpoint) {
+func (s *Service) Release(use Use, e *Endpoint) {
 	if len(s.endpoints) > 1 {
-		e.inFlight.Add(-1)
+		e.inFlight[use].Add(-1)
 	}
 }
 
 // leastLoaded returns a usable endpoint with fewer requests in flight than best,
 // or else best.
-func leastLoaded(endpoints []*Endpoint, turn uint32, usable func(*Endpoint) bool, best *Endpoint) *Endpoint {
+func leastLoaded(endpoints []*Endpoint, use Use, turn uint32, usable func(*Endpoint) bool, best *Endpoint) *Endpoint {
 	size, seen := uint32(len(endpoints)), 0
 	for i := uint32(0); i < size && seen < candidates; i++ {
 		if e := endpoints[(turn+i)%size]; usable(e) {
 			seen++
-			if best == nil || e.inFlight.Load() < best.inFlight.Load() {
+			if best == nil || e.inFlight[use].Load() < best.inFlight[use].Load() {
 				best = e
 			}
 		}

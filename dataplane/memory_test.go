@@ -1,0 +1,77 @@
+package dataplane_test
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/net/http2"
+
+	"sluice.dev/sluice/dataplane"
+)
+
+// littleMemory leaves traffic 4 MiB. GOMEMLIMIT keeps the limit off the test's own heap.
+func littleMemory(t *testing.T) option {
+	t.Setenv("GOMEMLIMIT", "off")
+	return func(o *dataplane.Options) { o.Limits.Memory = 16 << 20 }
+}
+
+func TestShortOfMemoryTheHeaviestClientsGoAndAreToldWhy(t *testing.T) {
+	g := startGateway(t, everythingTo(named(t, "ok")), littleMemory(t))
+	bystander := g.dial()
+	var heavy []net.Conn
+	for range 200 {
+		heavy = append(heavy, g.dial())
+		_, _ = io.WriteString(heavy[len(heavy)-1], "GET / HTTP/1.1\r\nHost: a\r\nA: "+strings.Repeat("x", 60000))
+		if statusOver(bystander, "a") != http.StatusOK {
+			t.Fatal("a light client was shed")
+		}
+	}
+	answer, _ := io.ReadAll(heavy[0])
+	if !strings.HasPrefix(string(answer), "HTTP/1.1 503") || !strings.HasSuffix(string(answer), "memory limit exceeded\n") {
+		t.Errorf("the first got %q", answer)
+	}
+	if s := g.stats(); s.Connections*60000 > 5<<20 || s.Connections < 20 || s.Shed == 0 {
+		t.Errorf("%d connections are open, and %d were shed", s.Connections, s.Shed)
+	}
+}
+
+func TestOneReadOfCompressedHeadsCannotOutrunTheBudget(t *testing.T) {
+	g := startGateway(t, everythingTo(addressOf(listenOn(t, "127.0.0.1:0"))), littleMemory(t))
+	var fields []string
+	for range 900 {
+		fields = append(fields, "a", strings.Repeat("x", 60))
+	}
+	p := g.dialFrames(t)
+	g.Quiesce()
+	g.Hold(func() {
+		for id := uint32(1); id < 100; id += 2 {
+			p.request(id, "GET", true, fields...)
+		}
+	})
+	for {
+		if away, ok := must(p.ReadFrame()).(*http2.GoAwayFrame); ok {
+			if string(away.DebugData()) != "memory limit exceeded" || away.LastStreamID >= 99 {
+				t.Errorf("got %q after stream %d", away.DebugData(), away.LastStreamID)
+			}
+			return
+		}
+	}
+}
+
+func TestConnectionsThatAskForNothingGiveWayAtTheLimit(t *testing.T) {
+	const limit = 16
+	g := startGateway(t, everythingTo(named(t, "ok")), func(o *dataplane.Options) { o.Limits.Connections = limit })
+	for range limit {
+		_, _ = io.WriteString(g.dial(), "GET /")
+	}
+	eventually(t, "a newcomer is served", func() bool {
+		time.Sleep(100 * time.Millisecond)
+		conn := g.dial()
+		defer conn.Close()
+		return statusOver(conn, "a") == http.StatusOK
+	})
+}
