@@ -78,7 +78,7 @@ func (x *exchange) checkUp() {
 	}
 }
 
-// leaveDeadHost aborts the connection, so that the kernel stops offering the request.
+// leaveDeadHost gives up the connection too, which other requests may share.
 func (x *exchange) leaveDeadHost(conn *loop.Conn) {
 	now := x.proxy.loop.Now()
 	x.endpoint.Unreachable(now, now)
