@@ -10,9 +10,11 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -147,6 +149,42 @@ func TestASuccessorMayWidenOrNarrowAnAddress(t *testing.T) {
 		shutDown(t, wide)
 		settlesOn(t, "another", "127.0.0.2:8080")
 		expectServers(t, map[string]string{"127.0.0.1:8080": "refused", "127.0.0.3:8080": "refused"})
+	})
+}
+
+func TestWideningAndNarrowingRefuseNoConnection(t *testing.T) {
+	bpftest.Isolate(t, func(*bpftest.Sandbox) {
+		narrow, wide := answeringAs(t, "ok", loopback), answeringAs(t, "ok", netip.Addr{})
+		engine := serving(t, narrow, ordinary)
+		var changed atomic.Bool
+		go func() {
+			defer changed.Store(true)
+			for range 30 {
+				engine.Apply(wide)
+				engine.Apply(narrow)
+			}
+		}()
+		for !changed.Load() {
+			expectServers(t, map[string]string{"127.0.0.1:8080": "ok"})
+		}
+		expectServers(t, map[string]string{"127.0.0.2:8080": "refused"})
+	})
+}
+
+func TestASuccessorOutwaitsAPredecessorThatIsClosing(t *testing.T) {
+	bpftest.Isolate(t, func(*bpftest.Sandbox) {
+		snapshot := everythingTo(named(t, "ok")).snapshot(config.Address{IP: loopback, Port: 8080})
+		for range 10 {
+			old, next := serving(t, snapshot, ordinary), startEngine(t, ordinary, replacing)
+			var closing sync.WaitGroup
+			closing.Go(func() { shutDown(t, old) })
+			time.Sleep(2 * time.Millisecond) // into its wait for handshakes
+			if next.Apply(snapshot); len(next.Unavailable()) > 0 {
+				t.Errorf("unavailable: %v", next.Unavailable())
+			}
+			closing.Wait()
+			shutDown(t, next)
+		}
 	})
 }
 

@@ -40,11 +40,11 @@ func (r *retirement) Expire() {
 }
 
 // DismissPredecessors tells the processes that this one has taken over from to
-// drain and exit. Call it after Apply.
+// drain and exit, unless it is on its own way out. Call it after Apply.
 func (e *Engine) DismissPredecessors() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if !e.stopped {
+	if e.Ready() {
 		e.ports.DismissPredecessors()
 	}
 }

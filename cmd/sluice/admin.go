@@ -14,6 +14,9 @@ import (
 
 const defaultAdmin = "127.0.0.1:9901"
 
+// adminRetry is about how long a replacement leaves the admin address unserved.
+const adminRetry = 20 * time.Millisecond
+
 // adminServer serves health checks and metrics until it is closed.
 type adminServer struct {
 	*http.Server
@@ -48,10 +51,18 @@ func (a adminServer) listenAfterPredecessor(ctx context.Context, address string)
 	a.log.Info("the admin address is taken, and will be served once it is free", "address", address)
 	go func() {
 		for ctx.Err() == nil && a.listen(address) != nil {
-			time.Sleep(200 * time.Millisecond)
+			time.Sleep(adminRetry)
 		}
 	}()
 	return nil
+}
+
+// giveWay leaves the address to a successor. Reporting our drain there would have load
+// balancers take the whole host out of service.
+func (a adminServer) giveWay() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = a.Shutdown(ctx) // an answer that takes longer is cut by Close
 }
 
 // listenForProbes replaces the socket that a killed container left in the pod's volume.

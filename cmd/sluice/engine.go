@@ -36,16 +36,18 @@ func (e *engineFlags) serve(j job) error {
 	defer release()
 	serving, stop := context.WithCancel(context.WithoutCancel(signalled))
 	defer stop()
+	server := newAdminServer(nil, j.log)
+	defer server.Close()
 	e.options.Log, e.options.Dismissed = j.log, func() {
 		j.log.Info("draining, as another process has taken over")
+		server.giveWay()
 		stop()
 	}
 	engine, err := dataplane.Start(e.options)
 	if err != nil {
 		return err
 	}
-	server := newAdminServer(admin.Handler(engine), j.log)
-	defer server.Close()
+	server.Handler = admin.Handler(engine)
 	defer e.drain(engine, j.log)
 	if err := e.openAdmin(serving, server, j.probeSocket); err != nil {
 		return err

@@ -36,13 +36,19 @@ func manifestJob(source objects.Source, options translate.Options, log *slog.Log
 
 // requireAPort fails if there are ports to serve and the engine has none of them.
 func requireAPort(engine *dataplane.Engine, snapshot *config.Snapshot) error {
-	var reasons []string
+	if reasons := unavailable(engine, func(error) bool { return true }); len(reasons) >= len(snapshot.Ports) {
+		return errors.Join(reasons...)
+	}
+	return nil
+}
+
+// unavailable describes the addresses that the engine lacks for a chosen reason.
+func unavailable(engine *dataplane.Engine, chosen func(error) bool) (reasons []error) {
 	for address, err := range engine.Unavailable() {
-		reasons = append(reasons, fmt.Sprintf("cannot listen on %s: %v", address, err))
+		if chosen(err) {
+			reasons = append(reasons, fmt.Errorf("cannot listen on %s: %w", address, err))
+		}
 	}
-	if len(reasons) == 0 || len(reasons) < len(snapshot.Ports) {
-		return nil
-	}
-	slices.Sort(reasons)
-	return errors.New(strings.Join(reasons, "\n"))
+	slices.SortFunc(reasons, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+	return reasons
 }

@@ -50,27 +50,44 @@ func TestServeFollowsItsFiles(t *testing.T) {
 	p.exits(0)
 }
 
-// drainWithRequest signals a sluice that has one request in flight, which its
-// backend answers when finish is closed.
-func drainWithRequest(t *testing.T, flags ...string) (p *process, finish chan struct{}, answer chan string) {
-	address, arrived := freeAddress(t), make(chan struct{}, 1)
-	finish, answer = make(chan struct{}), make(chan string, 1)
-	backend := startBackend(t, func(w http.ResponseWriter, r *http.Request) {
-		arrived <- struct{}{}
+// heldBackend answers its one request when finish is closed.
+type heldBackend struct {
+	address         string
+	arrived, finish chan struct{}
+}
+
+func newHeldBackend(t *testing.T) *heldBackend {
+	b := &heldBackend{arrived: make(chan struct{}, 1), finish: make(chan struct{})}
+	b.address = startBackend(t, func(w http.ResponseWriter, r *http.Request) {
+		b.arrived <- struct{}{}
 		select {
-		case <-finish:
+		case <-b.finish:
 			answers("finished")(w, r)
 		case <-t.Context().Done():
 		}
 	})
-	manifests := write(t, t.TempDir(), "all.yaml", gateway(address)+route("a", "/", "web"))
-	p = start(t, "serve", append(flags, "-f", manifests, "--backend", "web="+backend)...)
-	p.await("listening")
+	return b
+}
+
+// request returns once a request to the gateway's address has reached the backend.
+func (b *heldBackend) request(p *process, address string) (answer chan string) {
+	answer = make(chan string, 1)
 	go func() { answer <- get("http://" + address) }()
-	p.eventually("the request", func() bool { return len(arrived) > 0 })
+	p.eventually("the request", func() bool { return len(b.arrived) > 0 })
+	return answer
+}
+
+// drainWithRequest signals a sluice that has one request in flight, which its
+// backend answers when finish is closed.
+func drainWithRequest(t *testing.T, flags ...string) (p *process, finish chan struct{}, answer chan string) {
+	address, held := freeAddress(t), newHeldBackend(t)
+	manifests := write(t, t.TempDir(), "all.yaml", gateway(address)+route("a", "/", "web"))
+	p = start(t, "serve", append(flags, "-f", manifests, "--backend", "web="+held.address)...)
+	p.await("listening")
+	answer = held.request(p, address)
 	p.signal(syscall.SIGTERM)
 	p.await("draining")
-	return p, finish, answer
+	return p, held.finish, answer
 }
 
 func TestSignalDrains(t *testing.T) {

@@ -17,7 +17,7 @@ func (p *Ports) claim(address config.Address) error {
 	switch _, steered := p.steered[address]; {
 	case p.socketFor(address) != nil:
 		return nil
-	case p.steering != nil && !steered && !p.options.Replace && p.peers.Serve(address):
+	case !steered && !p.options.Replace && p.peers.Serve(address):
 		return ErrPortServed // a bind would not see what the other process only steers
 	case p.isDedicated(address) && !address.UDP, steered && !address.UDP && p.peers.Superseded(address):
 		return nil
@@ -28,6 +28,18 @@ func (p *Ports) claim(address config.Address) error {
 	}
 	return err
 }
+
+// blame says so if it is another Sluice process that has an address.
+func (p *Ports) blame(address config.Address, err error) error {
+	if p.peers.Serve(address) {
+		return servedBySluice{err}
+	}
+	return err
+}
+
+type servedBySluice struct{ error }
+
+func (e servedBySluice) Unwrap() []error { return []error{e.error, ErrSluiceServes} }
 
 // acquire binds the address, unless a process that we replace has its socket.
 func (p *Ports) acquire(address config.Address) error {
@@ -52,10 +64,14 @@ func (p *Ports) acquire(address config.Address) error {
 }
 
 func (p *Ports) bindNew(address config.Address, loans handover.Loans) error {
-	if err := p.makeRoom(address, loans); err != nil {
-		return err
+	beside := p.beside(address, loans)
+	// A bind beside these would overlook a server that has SO_REUSEPORT.
+	if len(beside) > 0 {
+		if err := p.checkUnserved(address, loans); err != nil {
+			return err
+		}
 	}
-	switch err := p.bind(address, false, func() (int, error) { return p.listen(address, loans) }); {
+	switch err := p.bind(address, false, func() (int, error) { return p.listen(address, beside) }); {
 	case errors.Is(err, unix.EADDRINUSE):
 		return ErrPortServed
 	case errors.Is(err, unix.EACCES) && p.steering != nil && !address.UDP:
@@ -69,29 +85,19 @@ func (p *Ports) bindNew(address config.Address, loans handover.Loans) error {
 	}
 }
 
-// makeRoom gives up our own sockets for one on every address, but only if that will
-// help. Beside borrowed sockets, a bind alone would overlook a server that has
-// SO_REUSEPORT.
-func (p *Ports) makeRoom(address config.Address, loans handover.Loans) error {
-	if address.IP.IsValid() && len(loans) == 0 {
-		return nil
+// beside returns the sockets, borrowed or our own, that overlap an address.
+func (p *Ports) beside(address config.Address, loans handover.Loans) (fds []int) {
+	for _, loan := range loans {
+		fds = append(fds, loan.FD)
 	}
-	if err := p.checkUnserved(address, loans); errors.Is(err, ErrPortServed) || err != nil && len(loans) > 0 {
-		return err
+	for _, own := range overlapping(p.bound, address) {
+		fds = append(fds, own.fd)
 	}
-	for own := range p.bound {
-		if address.Covers(own) {
-			p.unbind(own)
-		}
-	}
-	return nil
+	return fds
 }
 
-func (p *Ports) listen(address config.Address, beside handover.Loans) (int, error) {
-	binding := socket.Binding{Address: netip.AddrPortFrom(address.IP, address.Port), UDP: address.UDP, Steered: p.isDedicated(address)}
-	for _, loan := range beside {
-		binding.Beside = append(binding.Beside, loan.FD)
-	}
+func (p *Ports) listen(address config.Address, beside []int) (int, error) {
+	binding := socket.Binding{Address: netip.AddrPortFrom(address.IP, address.Port), UDP: address.UDP, Steered: p.isDedicated(address), Beside: beside}
 	if address.IP.IsValid() {
 		return binding.Listen()
 	}

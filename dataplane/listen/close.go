@@ -24,6 +24,7 @@ func (p *Ports) Close(ctx context.Context, withdrawn func()) {
 	withdrawn()
 	awaitHandshakes(ctx, tcp)
 	p.closeSockets(false)
+	close(p.tcpClosed)
 	if udp {
 		<-ctx.Done() // nothing tells whether a reply is still to come
 	}

@@ -16,11 +16,21 @@ func (p lender) Serves(address config.Address) bool {
 	return len(overlapping(p.bound, address))+len(overlapping(p.steered, address)) > 0
 }
 
-func (p lender) Lend(address config.Address) (fds []int) {
+// Lend outwaits a sealed socket, so that the borrower can then bind its own.
+func (p lender) Lend(address config.Address) []int {
+	fds, sealed := p.duplicates(address)
+	if sealed {
+		<-p.tcpClosed
+	}
+	return fds
+}
+
+func (p lender) duplicates(address config.Address) (fds []int, sealed bool) {
 	p.lending.Lock()
 	defer p.lending.Unlock()
 	for _, l := range overlapping(p.bound, address) {
 		if l.sealed {
+			sealed = true
 			continue
 		}
 		// Without a descriptor to spare, the borrower finds the port taken and asks again.
@@ -28,7 +38,7 @@ func (p lender) Lend(address config.Address) (fds []int) {
 			l.shared, fds = true, append(fds, fd)
 		}
 	}
-	return fds
+	return fds, sealed
 }
 
 func (p lender) Reconsider(address config.Address) {

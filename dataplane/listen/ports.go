@@ -9,17 +9,26 @@
 package listen
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"sync"
+	"time"
 
 	"sluice.dev/sluice/bpf"
 	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/handover"
 )
 
+// narrowingGrace bounds the wait for handshakes when a port goes from every address to some.
+const narrowingGrace = time.Second
+
 // ErrPortServed means that another process listens on the address.
 var ErrPortServed = errors.New("another process serves this port")
+
+// ErrSluiceServes is in the error for any unavailable address that another Sluice
+// process of this user serves.
+var ErrSluiceServes = errors.New("it is served by another Sluice process")
 
 // Acceptor takes connections and datagrams from listening sockets.
 type Acceptor interface {
@@ -50,6 +59,7 @@ type Ports struct {
 	changing  sync.Mutex
 	joined    bool
 	withdrawn bool
+	tcpClosed chan struct{} // closed by Close
 
 	// lending is all that another process waits for, so that two can ask each other
 	// at once. A write to bound or steered needs both locks, and a read either.
@@ -65,6 +75,9 @@ type Ports struct {
 type listener struct {
 	fd     int
 	paused bool
+	// leaving says that it is not wanted. It stays to the end of the Sync, so that an
+	// address that passes to a wider or narrower socket is never unbound.
+	leaving bool
 	// These two are under the lending lock.
 	shared bool // another process has had it
 	sealed bool // it takes no new connection, so it cannot be lent
@@ -72,7 +85,7 @@ type listener struct {
 
 // NewPorts returns Ports that listen nowhere yet.
 func NewPorts(options Options) *Ports {
-	p := &Ports{options: options, bound: map[config.Address]*listener{}, steered: map[config.Address]*listener{}}
+	p := &Ports{options: options, tcpClosed: make(chan struct{}), bound: map[config.Address]*listener{}, steered: map[config.Address]*listener{}}
 	p.peers = handover.NewPeers(lender{p}, options.Log)
 	return p
 }
@@ -84,7 +97,7 @@ func (p *Ports) Sync(wanted []config.Address) map[config.Address]error {
 	defer p.changing.Unlock()
 	p.join()
 	defer p.peers.HangUp()
-	p.unbindAllBut(wanted)
+	p.markLeaving(wanted)
 	failed := map[config.Address]error{}
 	// A socket on every address excludes the others, and serves them too.
 	for _, everywhere := range []bool{true, false} {
@@ -93,10 +106,11 @@ func (p *Ports) Sync(wanted []config.Address) map[config.Address]error {
 				continue
 			}
 			if err := p.claim(address); err != nil {
-				failed[address] = err
+				failed[address] = p.blame(address, err)
 			}
 		}
 	}
+	p.unbindLeaving()
 	// Last, so that the old entries cover any moment between two sockets.
 	p.syncSteering(wanted, failed)
 	for address := range p.bound {
@@ -120,26 +134,44 @@ func (p *Ports) join() {
 	}
 }
 
-// unbindAllBut keeps a socket on one address under a wanted one on every address,
-// if we have both: it came from a predecessor, and may have connections queued.
-func (p *Ports) unbindAllBut(wanted []config.Address) {
+// markLeaving marks the sockets that are not wanted.
+func (p *Ports) markLeaving(wanted []config.Address) {
 	keep := make(map[config.Address]bool, len(wanted))
 	for _, address := range wanted {
 		keep[address] = true
 	}
-	for address := range p.bound {
-		if everywhere := address.Everywhere(); !keep[address] && (!keep[everywhere] || p.bound[everywhere] == nil) {
+	for address, l := range p.bound {
+		l.leaving = !keep[address]
+	}
+}
+
+// unbindLeaving keeps a socket on one address under one on every address, as closing it
+// would reset its handshakes. The wider one has to go, so it waits for its own.
+func (p *Ports) unbindLeaving() {
+	narrowed := map[config.Address]bool{}
+	for address, l := range p.bound {
+		if wide := p.bound[address.Everywhere()]; wide != nil && wide.leaving && !l.leaving && !address.UDP {
+			narrowed[address] = true
+		}
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), narrowingGrace)
+	defer cancel()
+	awaitHandshakes(ctx, narrowed)
+	for address, l := range p.bound {
+		if l.leaving && p.socketFor(address) == nil {
 			p.unbind(address)
 		}
 	}
 }
 
-// socketFor returns the bound socket that serves an address, or nil.
+// socketFor returns the wanted socket that serves an address, or nil.
 func (p *Ports) socketFor(address config.Address) *listener {
-	if own := p.bound[address]; own != nil {
-		return own
+	for _, at := range []config.Address{address, address.Everywhere()} {
+		if l := p.bound[at]; l != nil && !l.leaving {
+			return l
+		}
 	}
-	return p.bound[address.Everywhere()]
+	return nil
 }
 
 func (p *Ports) isDedicated(address config.Address) bool {
