@@ -23,7 +23,7 @@ type Fault int32
 // The faults.
 const (
 	Healthy Fault = iota
-	Hung          // never answers
+	Hung          // answers nothing until the fault is over
 	Resets        // resets the connection
 	Errors        // answers 503 at once
 )

@@ -6,11 +6,15 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"sluice.dev/sluice/deploy/stress/wire"
 )
 
 func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
+	for Fault(s.fault.Load()) == Hung && s.alive.Err() == nil {
+		time.Sleep(20 * time.Millisecond)
+	}
 	switch fault := Fault(s.fault.Load()); {
 	case fault != Healthy:
 		s.misbehave(fault, w, r)
@@ -47,17 +51,12 @@ func (s *Server) misbehave(fault Fault, w http.ResponseWriter, r *http.Request) 
 	if request, err := wire.Parse(r.Header.Get(wire.RequestField)); err == nil {
 		s.ledger.Record(request.ID, wire.Entry{Arrivals: 1})
 	}
-	switch fault {
-	case Hung:
-		_, _ = io.Copy(io.Discard, r.Body) // only then does net/http watch for a close
-		<-r.Context().Done()
-		panic(http.ErrAbortHandler)
-	case Resets:
+	if fault == Resets {
 		conn := r.Context().Value(connKey{}).(*net.TCPConn)
 		_ = conn.SetLinger(0) // fails only if it is closed already
 		conn.Close()
-	default:
-		w.Header().Set(wire.BackendField, s.name)
-		http.Error(w, "failing on purpose", http.StatusServiceUnavailable)
+		return
 	}
+	w.Header().Set(wire.BackendField, s.name)
+	http.Error(w, "failing on purpose", http.StatusServiceUnavailable)
 }

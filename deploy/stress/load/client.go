@@ -2,12 +2,14 @@ package load
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"sluice.dev/sluice/deploy/stress/wire"
@@ -28,6 +30,7 @@ type client struct {
 
 	session session
 	rounds  int // on that session
+	dialled atomic.Pointer[time.Time]
 }
 
 func (c *client) repeat(ctx context.Context) {
@@ -55,7 +58,7 @@ func (c *client) round() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	if c.rounds++; c.exchangeAll(ctx) != nil {
+	if c.rounds++; c.exchangeAll(ctx) != nil || c.Abort {
 		c.session.close()
 		c.session = nil
 	} else if c.rounds == c.Rounds {
@@ -73,7 +76,7 @@ func (c *client) exchangeAll(ctx context.Context) error {
 			deadline, _ := ctx.Deadline()
 			o.Aborted = c.Abort && o.Err != nil && !time.Now().Before(deadline) && !errors.Is(o.Err, wire.ErrCorrupt)
 			errs[i] = o.Err
-			c.run.record(o)
+			c.record(o)
 		})
 	}
 	streams.Wait()
@@ -88,16 +91,25 @@ func (c *client) hangUp() {
 	defer cancel()
 	began := time.Now()
 	if err := c.session.finish(ctx); err != nil {
-		c.run.record(Outcome{Flow: c.Name, Began: began, Err: fmt.Errorf("ending the stream: %w", err)})
+		c.record(Outcome{Flow: c.Name, Began: began, Err: fmt.Errorf("ending the stream: %w", err)})
 	}
 	c.session.close()
 	c.session = nil
 }
 
+func (c *client) record(o Outcome) {
+	if dialled := c.dialled.Load(); dialled != nil {
+		o.Connected = *dialled
+	}
+	c.run.record(o)
+}
+
 func (c *client) newSession() session {
 	switch c.Protocol {
-	case HTTP1, HTTP2:
-		return newHTTPSession(c)
+	case HTTP1:
+		return &http1Session{client: c}
+	case HTTP2:
+		return newHTTP2Session(c)
 	case GRPC, GRPCStream:
 		return newGRPCSession(c)
 	case WebSocket, TCP:
@@ -123,5 +135,15 @@ func (c *client) upTo(limit time.Duration) time.Duration {
 // dial ignores the address that a library derives from the host.
 func (c *client) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	c.run.connections.Add(1)
+	c.dialled.Store(new(time.Now()))
 	return c.Dial(ctx, "tcp", c.Address)
+}
+
+// dialStream adds the flow's TLS, whose handshake comes with the first use.
+func (c *client) dialStream(ctx context.Context) (net.Conn, error) {
+	conn, err := c.dial(ctx, "", "")
+	if err != nil || c.TLS == nil {
+		return conn, err
+	}
+	return tls.Client(conn, c.TLS), nil
 }

@@ -14,8 +14,8 @@ import (
 // maxRepeats keeps a server that refuses every stream from passing for a good one.
 const maxRepeats = 3
 
-// httpSession uses single connections, since a Transport's pool would retry by itself.
-type httpSession struct {
+// http2Session uses single connections, since a Transport's pool would retry by itself.
+type http2Session struct {
 	*client
 	transport *http.Transport
 
@@ -24,7 +24,9 @@ type httpSession struct {
 	opened  []*http.ClientConn
 }
 
-func newHTTPSession(c *client) *httpSession { return &httpSession{client: c, transport: c.transport()} }
+func newHTTP2Session(c *client) *http2Session {
+	return &http2Session{client: c, transport: c.transport()}
+}
 
 func (c *client) transport() *http.Transport {
 	var protocols http.Protocols
@@ -34,7 +36,7 @@ func (c *client) transport() *http.Transport {
 	return &http.Transport{DialContext: c.dial, TLSClientConfig: c.TLS.Clone(), Protocols: &protocols, DisableCompression: true}
 }
 
-func (s *httpSession) exchange(ctx context.Context, r wire.Request) (string, error) {
+func (s *http2Session) exchange(ctx context.Context, r wire.Request) (string, error) {
 	for repeats := 0; ; repeats++ {
 		conn, err := s.connection(ctx)
 		if err != nil {
@@ -57,7 +59,7 @@ func unprocessed(err error) bool {
 		strings.HasPrefix(text, "stream error:") && strings.Contains(text, "REFUSED_STREAM")
 }
 
-func (s *httpSession) send(ctx context.Context, conn *http.ClientConn, r wire.Request) (string, error) {
+func (s *http2Session) send(ctx context.Context, conn *http.ClientConn, r wire.Request) (string, error) {
 	request, err := s.request(ctx, r)
 	if err != nil {
 		return "", err
@@ -67,10 +69,11 @@ func (s *httpSession) send(ctx context.Context, conn *http.ClientConn, r wire.Re
 		return "", err
 	}
 	defer response.Body.Close()
-	if response.Close {
-		s.retire(conn)
-	}
-	backend := response.Header.Get(wire.BackendField)
+	return verify(response, r)
+}
+
+func verify(response *http.Response, r wire.Request) (backend string, err error) {
+	backend = response.Header.Get(wire.BackendField)
 	if response.StatusCode != http.StatusOK {
 		reason, _ := io.ReadAll(io.LimitReader(response.Body, 200)) // the status is the failure
 		return backend, fmt.Errorf("%s: %s", response.Status, strings.TrimSpace(string(reason)))
@@ -78,12 +81,12 @@ func (s *httpSession) send(ctx context.Context, conn *http.ClientConn, r wire.Re
 	return backend, wire.ExpectAll(response.Body, r.Reply())
 }
 
-func (s *httpSession) request(ctx context.Context, r wire.Request) (*http.Request, error) {
+func (c *client) request(ctx context.Context, r wire.Request) (*http.Request, error) {
 	method, body := http.MethodPost, r.Body()
-	if s.Bodiless {
+	if c.Bodiless {
 		method, body = http.MethodGet, nil
 	}
-	request, err := http.NewRequestWithContext(ctx, method, s.url(), body)
+	request, err := http.NewRequestWithContext(ctx, method, c.url(), body)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +98,7 @@ func (s *httpSession) request(ctx context.Context, r wire.Request) (*http.Reques
 }
 
 // connection replaces one that is known to be closed, as any client would.
-func (s *httpSession) connection(ctx context.Context) (*http.ClientConn, error) {
+func (s *http2Session) connection(ctx context.Context) (*http.ClientConn, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.current == nil || s.current.Err() != nil {
@@ -109,7 +112,7 @@ func (s *httpSession) connection(ctx context.Context) (*http.ClientConn, error) 
 }
 
 // retire leaves the connection open for the streams that it still has.
-func (s *httpSession) retire(conn *http.ClientConn) {
+func (s *http2Session) retire(conn *http.ClientConn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.current == conn {
@@ -117,9 +120,9 @@ func (s *httpSession) retire(conn *http.ClientConn) {
 	}
 }
 
-func (*httpSession) finish(context.Context) error { return nil }
+func (*http2Session) finish(context.Context) error { return nil }
 
-func (s *httpSession) close() {
+func (s *http2Session) close() {
 	for _, conn := range s.opened {
 		conn.Close()
 	}

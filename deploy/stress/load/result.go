@@ -13,6 +13,7 @@ type Outcome struct {
 	Request       wire.Request
 	Flow, Backend string // Backend is empty if none answered
 	Began, Ended  time.Time
+	Connected     time.Time // when the client last began to connect
 	Err           error
 	Aborted       bool // by the client, on purpose
 }

@@ -2,7 +2,6 @@ package load
 
 import (
 	"context"
-	"crypto/tls"
 	"io"
 	"net"
 	"net/http"
@@ -40,9 +39,7 @@ func (s *streamSession) open(ctx context.Context) (err error) {
 		}
 		return err
 	}
-	if s.conn, err = s.dial(ctx, "", ""); err == nil && s.TLS != nil {
-		s.conn = tls.Client(s.conn, s.TLS)
-	}
+	s.conn, err = s.dialStream(ctx)
 	return err
 }
 
