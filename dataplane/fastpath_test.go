@@ -78,10 +78,11 @@ func TestFastPathIsNotForBodiesOrBulk(t *testing.T) {
 		if n := g.redirected(func() { fetch(t, g.client, post) }); n != 0 {
 			t.Errorf("a request with a body had %d bytes redirected", n)
 		}
-		// With our own fields, this head does not fit the window.
-		large := must(http.NewRequest(http.MethodGet, g.url("/2?"+strings.Repeat("x", 64<<10-100)), nil))
-		if status, _ := fetch(t, g.client, large); status != http.StatusOK {
-			t.Errorf("a large head got %d", status)
+		large := must(http.NewRequest(http.MethodGet, g.url("/2"), nil))
+		large.Header.Set("Padding", strings.Repeat("x", 50_000))
+		status := 0
+		if n := g.redirected(func() { status, _ = fetch(t, g.client, large) }); n != 0 || status != http.StatusOK {
+			t.Errorf("a large head got %d, with %d bytes redirected", status, n)
 		}
 		g.get("/1000000")
 		if n := g.redirected(func() { g.get("/1000000") }); n != 0 {
@@ -205,22 +206,33 @@ func TestFastPathToH2C(t *testing.T) {
 	bpftest.Isolate(t, func(sandbox *bpftest.Sandbox) {
 		g := startFastGateway(t, sandbox, h2c.routesTo(t, noiseBackend))
 		g.awaitFastPath()
-		// An upload of unknown length is many times the window, and must wait for it to open.
-		upload := func(size int, trailer string) {
-			request := must(http.NewRequest(http.MethodPost, g.url("/"), noise(size)))
-			request.Trailer = http.Header{"Long": {trailer}}
-			if _, got := fetch(t, g.client, request); got != digest(noise(size)) {
-				t.Errorf("an upload arrived as %s", got)
-			}
-		}
-		before := g.stats().ToBackends
-		upload(5_000_000, "")
-		if n := g.stats().ToBackends - before; n < 5_000_000 {
+		g.upload(20_000, "")
+		g.transfer(50, 14)
+		if n := g.stats().ToBackends; n < 200_000 {
 			t.Errorf("only %d bytes were redirected", n)
 		}
-		g.transfer(50, 14)
-		upload(100_000, strings.Repeat("x", 65_000)) // a block that no window could take
+		g.upload(100, strings.Repeat("x", 65_000)) // a block that no window could take
 		g.transfer(20, 21)
+	})
+}
+
+// upload sends a body of unknown length.
+func (g *gateway) upload(size int, trailer string) {
+	request := must(http.NewRequest(http.MethodPost, g.url("/"), noise(size)))
+	request.Trailer = http.Header{"Long": {trailer}}
+	if _, got := fetch(g.t, g.client, request); got != digest(noise(size)) {
+		g.t.Errorf("an upload arrived as %s", got)
+	}
+}
+
+func TestFastPathIsLeftByBulkOverH2C(t *testing.T) {
+	bpftest.Isolate(t, func(sandbox *bpftest.Sandbox) {
+		g := startFastGateway(t, sandbox, h2c.routesTo(t, noiseBackend), workers(1))
+		g.awaitFastPath()
+		g.upload(5_000_000, "")
+		if n := g.stats().ToBackends; n > 4_000_000 {
+			t.Errorf("%d bytes were redirected", n)
+		}
 	})
 }
 

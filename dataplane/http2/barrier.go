@@ -12,13 +12,9 @@ import (
 // frame on top it is well within the window, so the next is always in reach.
 const barrierEvery = 24 << 10
 
-// A body in frames of bulkFrame or more leaves the fast path before bulkBacklog is
-// unread. A proxy may start to splice, and so stop seeing redirected bytes, once its
-// reads keep filling its buffer: HAProxy's splice-auto does after three of 15 KiB.
-const (
-	bulkFrame   = 4 << 10
-	bulkBacklog = 44 << 10
-)
+// bulkFrame is the least that leaves the fast path, rather than go past link.Burst.
+// Smaller frames wait for the window, so that many small requests do not lose it.
+const bulkFrame = 4 << 10
 
 // A barrier is an empty SETTINGS frame. Its acknowledgement shows that the backend
 // has dealt with all that came before. A PING would do the same, but gRPC servers
@@ -63,8 +59,8 @@ func (u *Upstream) wrote() {
 // beforeLongBlock leaves the fast path, as no barrier may interrupt a header block.
 func (u *Upstream) beforeLongBlock() { u.leaveFastPath() }
 
-func (u *Upstream) beforeData(size int) {
-	if size >= bulkFrame && u.position()+int64(size)-u.passed.end > bulkBacklog {
+func (u *Upstream) beforeFrame(size int) {
+	if size >= bulkFrame && u.position()+int64(size)-u.passed.end > link.Burst {
 		u.leaveFastPath()
 	}
 }

@@ -200,7 +200,7 @@ func (*Downstream) failure(f *message.Fault) message.Failure { return f.FromClie
 
 func (*Downstream) abandoned(*stream, message.Failure) {}
 func (*Downstream) wrote()                             {}
-func (*Downstream) beforeData(int)                     {}
+func (*Downstream) beforeFrame(int)                    {}
 func (*Downstream) beforeLongBlock()                   {}
 
 func (d *Downstream) streamClosed() {

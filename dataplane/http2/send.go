@@ -86,7 +86,7 @@ func (st *stream) sendData(p []byte) (sent int) {
 		if n <= 0 {
 			return sent
 		}
-		s.role.beforeData(n)
+		s.role.beforeFrame(n)
 		st.sendWindow, s.sendWindow, st.lastMoved = st.sendWindow-n, s.sendWindow-n, s.codec.loop.Now()
 		if st.unsent > 0 {
 			st.unsent -= int64(n)
@@ -174,6 +174,7 @@ func (s *session) writeBlock(id uint32, block []byte, endsStream bool) {
 	if s.codec.block = block; len(block) > maxFrameSize {
 		s.role.beforeLongBlock()
 	}
+	s.role.beforeFrame(len(block))
 	kind, flags := http2.FrameHeaders, flagIf(endsStream, http2.FlagHeadersEndStream)
 	for ; len(block) > maxFrameSize; kind, flags = http2.FrameContinuation, 0 {
 		s.writeFrame(kind, flags, id, block[:maxFrameSize])

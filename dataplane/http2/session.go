@@ -61,8 +61,8 @@ type role interface {
 	wrote()
 	// beforeLongBlock comes before a header block of several frames.
 	beforeLongBlock()
-	// beforeData comes before a DATA frame of that size.
-	beforeData(size int)
+	// beforeFrame comes before a DATA or HEADERS frame of that size.
+	beforeFrame(size int)
 	// abandoned comes before we cancel a stream.
 	abandoned(st *stream, failure message.Failure)
 	// streamClosed follows a stream's leaving the session.

@@ -19,6 +19,10 @@ const (
 	PooledFor = 55 * time.Second
 	// MaxPiece is the most body that a codec passes on between two calls of Full.
 	MaxPiece = 64 << 10
+	// Burst is the most bulk that a backend is given at once on the fast path. A proxy may
+	// start to splice, and so stop seeing redirected bytes, once its reads keep filling
+	// its buffer: HAProxy's splice-auto does after three of 15 KiB.
+	Burst = 44 << 10
 
 	// Unbounded is the size of a body that ends with its connection.
 	Unbounded = math.MaxInt64

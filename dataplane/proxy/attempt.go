@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"sluice.dev/sluice/dataplane/config"
+	"sluice.dev/sluice/dataplane/link"
 	"sluice.dev/sluice/dataplane/message"
 	"sluice.dev/sluice/dataplane/upstream"
 )
@@ -59,8 +60,8 @@ func (x *exchange) need(fresh bool) upstream.Need {
 	case need.Version == config.AnyVersion && need.TLS == nil:
 		need.Version = config.HTTP1
 	}
-	// An HTTP/1.1 server may splice a body or a tunnel, and would not see redirected bytes.
-	spliceable := need.Version == config.HTTP1 && (!x.request.End || x.request.Upgrade)
+	// An HTTP/1.1 server may splice a body, a tunnel or a huge head, and would not see redirected bytes.
+	spliceable := need.Version == config.HTTP1 && (!x.request.End || x.request.Upgrade || x.request.Size() > link.Burst)
 	need.Plain = spliceable || x.request.Length >= bulkyBody || x.proxy.bulky.has(x.rule)
 	// What could close or clog an HTTP/2 connection does not share one with other clients.
 	need.Alone = need.Version != config.HTTP1 && (x.suspect || x.request.Length >= bulkyBody ||
