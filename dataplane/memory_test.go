@@ -1,6 +1,8 @@
 package dataplane_test
 
 import (
+	"bufio"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -74,4 +76,24 @@ func TestConnectionsThatAskForNothingGiveWayAtTheLimit(t *testing.T) {
 		defer conn.Close()
 		return statusOver(conn, "a") == http.StatusOK
 	})
+}
+
+// A closed socket would keep its output in the kernel, unweighed.
+func TestAConnectionStaysCountedWhileMuchOfItsResponseIsUnread(t *testing.T) {
+	const size = 400 << 10
+	g := startGateway(t, http1.routesTo(t, noiseBackend))
+	conn := g.dial()
+	_ = conn.SetReadBuffer(64 << 10)
+	_, _ = fmt.Fprintf(conn, "GET /%d HTTP/1.0\r\n\r\n", size)
+	eventually(t, "the exchange is over", func() bool { return g.stats().Requests[http.StatusOK] == 1 })
+	if g.Quiesce(); g.stats().Connections != 1 {
+		t.Error("the connection was closed")
+	}
+	response := must(http.ReadResponse(bufio.NewReader(conn), nil))
+	defer response.Body.Close()
+	if got := digest(response.Body); got != digest(noise(size)) {
+		t.Errorf("got %s", got)
+	}
+	conn.Close()
+	eventually(t, "the connection is closed", func() bool { return g.stats().Connections == 0 })
 }

@@ -26,6 +26,8 @@ const (
 	// deliveryPoll is how often we ask whether the peer has all that we sent.
 	// The kernel has no event for it.
 	deliveryPoll = 20 * time.Millisecond
+	backlogPoll  = 250 * time.Millisecond
+	backlog      = 64 << 10
 )
 
 // CloseWrite sends a FIN after the queued output.
@@ -83,9 +85,9 @@ func (c *Conn) advanceEnding(progressed bool) {
 	case c.ending == halfClosing:
 		shutdownWrite(c.fd)
 		c.ending = halfClosed
-	case c.ending == closing, c.ending == lingering && c.readErr != nil:
+	case (c.ending == closing || c.ending == lingering && c.readErr != nil) && !c.backlogged():
 		c.Close()
-	case c.ending == lingering:
+	case c.ending == closing, c.ending == lingering:
 		shutdownWrite(c.fd)
 		c.ending = awaitingFIN
 		c.Timer.After(lingerTime)
@@ -98,14 +100,36 @@ func (c *Conn) linger() {
 	for more := true; more; more = c.readSocket() {
 		c.socketInput().Release(&c.loop.Buffers)
 	}
-	if c.Broken() || c.ending == awaitingFIN && c.readErr != nil {
+	switch {
+	case c.Broken():
+		c.Close()
+	case c.ending != awaitingFIN || c.readErr == nil:
+	case c.backlogged():
+		c.Timer.After(backlogPoll)
+	default:
 		c.Close()
 	}
 }
 
+// backlogged reports that the kernel holds much of the output. A closed socket would keep
+// that for as long as the peer likes, where no census can see it.
+func (c *Conn) backlogged() bool {
+	if c.written < backlog {
+		return false
+	}
+	n, _ := unix.IoctlGetInt(c.fd, unix.SIOCOUTQ)
+	if n != c.lastBacklog {
+		c.lastBacklog = n
+		c.extendPatience()
+	}
+	return n >= backlog && !c.Broken()
+}
+
 // Close closes the socket now. Queued output is dropped.
 func (c *Conn) Close() {
-	if !c.closed {
+	if !c.closed && c.ending < closing && c.backlogged() {
+		c.Abort()
+	} else if !c.closed {
 		c.release()
 		c.owner.Closed()
 	}
@@ -152,8 +176,12 @@ func (t *connTimer) Expire() {
 		c.owner.Expire()
 	case c.ending == cutting && c.loop.now < c.giveUpAt && c.Undelivered():
 		c.Timer.After(deliveryPoll)
-	default:
+	case c.ending != awaitingFIN || !c.backlogged():
 		c.Abort()
+	case c.loop.now < c.giveUpAt:
+		c.Timer.After(backlogPoll)
+	default:
+		c.Evict()
 	}
 }
 

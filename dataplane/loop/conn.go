@@ -58,19 +58,20 @@ type Conn struct {
 	writeErr   syscall.Errno
 	reads      uint8
 
-	connecting bool
-	readable   bool // a read may find something
-	bulk       bool // the last read was large
-	hungUp     bool // a FIN or an error is waiting, so a short read proves nothing
-	faulted    bool // the kernel has reported an error
-	blocked    bool // a write would fail with EAGAIN
-	wantsRoom  bool // Full has answered true
-	woken      bool // in loop.deferred
-	dirty      bool // in loop.dirty
-	closed     bool
-	abandoned  bool
-	ending     ending
-	giveUpAt   time.Duration // when Finish stops waiting
+	connecting  bool
+	readable    bool // a read may find something
+	bulk        bool // the last read was large
+	hungUp      bool // a FIN or an error is waiting, so a short read proves nothing
+	faulted     bool // the kernel has reported an error
+	blocked     bool // a write would fail with EAGAIN
+	wantsRoom   bool // Full has answered true
+	woken       bool // in loop.deferred
+	dirty       bool // in loop.dirty
+	closed      bool
+	abandoned   bool
+	ending      ending
+	giveUpAt    time.Duration // when Finish stops waiting
+	lastBacklog int
 
 	// For the loop's census.
 	census   uint32
@@ -98,6 +99,9 @@ func (l *Loop) OpenConnecting(fd int, owner Owner) (*Conn, error) {
 	c, err := l.Open(fd, owner)
 	if err == nil {
 		c.connecting, c.blocked = true, true
+	}
+	if err == nil && l.Frugal {
+		_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, frugalQueue) // cannot fail on an open socket
 	}
 	return c, err
 }

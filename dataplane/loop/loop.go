@@ -58,6 +58,9 @@ type Loop struct {
 	Census func() (allowance int)
 	// AskKernel has a census ask about every socket, for input that has not been announced yet.
 	AskKernel bool
+	// Frugal fixes the receive buffers of the connections that we make. The kernel lets
+	// one grow to tens of megabytes, which fill whenever its client pauses.
+	Frugal bool
 
 	allowance, inKernel int
 	census              uint32 // counts them

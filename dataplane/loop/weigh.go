@@ -16,6 +16,8 @@ const (
 	SocketWeight = 5 << 10
 	// queueGrowth is what a socket that we have stopped reading may take in unannounced.
 	queueGrowth = 128 << 10
+	// frugalQueue is ample within a cluster. The kernel doubles it.
+	frugalQueue = 256 << 10
 	// unaskedOutput may be in the kernel without our making a call to find out.
 	unaskedOutput = 8 << 10
 

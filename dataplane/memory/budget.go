@@ -23,6 +23,8 @@ import (
 const (
 	// PerLoop is the least of the limit with which a loop has room for a few large transfers.
 	PerLoop = 64 << 20
+	// ample is a share in which the kernel may size buffers as it likes.
+	ample = 256 << 20
 	// atRest is about what the process takes with no traffic.
 	atRest = 32 << 20
 )
@@ -59,7 +61,7 @@ func NewBudget(limit, loops int, log *slog.Logger) *Budget {
 // Govern has a loop keep to its share. The loop must not be running yet.
 func (b *Budget) Govern(l *loop.Loop, spare Spare) *Share {
 	s := &Share{budget: b, loop: l, spare: spare, Flows: b.maxFlows()}
-	l.Census = s.census
+	l.Census, l.Frugal = s.census, b.perLoop < ample
 	return s
 }
 
