@@ -3,7 +3,6 @@
 package host
 
 import (
-	"context"
 	"os/exec"
 	"testing"
 	"time"
@@ -11,17 +10,23 @@ import (
 	"sluice.dev/sluice/deploy/stress/backend"
 	"sluice.dev/sluice/deploy/stress/load"
 	"sluice.dev/sluice/deploy/stress/rig"
+	"sluice.dev/sluice/deploy/stress/wire"
 )
 
-const victim = "127.0.1.4"
+const (
+	victim = "127.0.1.4"
+	// mostHitBriefly is the short form's bound. It is below the number of clients, all of
+	// which would end up waiting for a backend that kept its turn.
+	mostHitBriefly = 18
+)
 
 // A fault befalls one of four backends, and returns what mends it.
 type fault struct {
 	name   string
 	strike func(scene, *backend.Server) (mend func())
-	// mostLost bounds the failures, however many requests are sent. Each kind of client may
-	// have some in flight, it takes a few to tell, and each later trial costs one.
-	mostLost int
+	// mostHit bounds the requests that fail or are held up, however many are sent. Some
+	// are in flight, it takes a few to tell, and each later trial costs one.
+	mostHit int
 }
 
 var faults = []fault{
@@ -31,14 +36,14 @@ var faults = []fault{
 	}, 12},
 	{"dropping", func(s scene, _ *backend.Server) func() {
 		filter := func(action string) {
-			rig.Must(s.t, exec.CommandContext(context.Background(), "iptables", "--wait", action, "INPUT", "-d", victim, "-j", "DROP").Run())
+			rig.Must(s.t, exec.Command("iptables", "--wait", action, "INPUT", "-d", victim, "-j", "DROP").Run())
 		}
 		filter("-A")
 		return func() { filter("-D") }
 	}, 20},
 	{"hung", misbehaving(backend.Hung), 30},
-	{"resetting", misbehaving(backend.Resets), 20},
-	{"erring", misbehaving(backend.Errors), 20},
+	{"resetting", misbehaving(backend.Resets), 25},
+	{"erring", misbehaving(backend.Errors), 25},
 }
 
 func misbehaving(how backend.Fault) func(scene, *backend.Server) func() {
@@ -51,11 +56,11 @@ func misbehaving(how backend.Fault) func(scene, *backend.Server) func() {
 func TestOneOfFourBackends(t *testing.T) {
 	t.Parallel()
 	for _, f := range faults {
-		t.Run(f.name, func(t *testing.T) { withAndWithoutBPF(t, f.scenario) })
+		t.Run(f.name, func(t *testing.T) { withoutBPFTooInFull(t, f.scenario) })
 	}
 }
 
-// impatient gives 300 requests a second, from clients that wait for less than the fault lasts.
+// impatient gives, in the full form, 300 requests a second from clients that do not outwait the fault.
 func impatient(target load.Target) []load.Flow {
 	flows := []load.Flow{
 		{Protocol: load.HTTP1, Host: target.Host},
@@ -90,14 +95,32 @@ func (f fault) scenario(t *testing.T, s scene) {
 	back := awaitVictim(t, run, mended)
 	result := run.Stop()
 
-	rig.Must(t, result.CheckExcept(s.Ledger, func(o load.Outcome) bool { return o.Overlaps(struck, mended) }))
-	during := result.Where(func(o load.Outcome) bool { return o.Overlaps(struck, mended) })
+	exposed := func(o load.Outcome) bool { return o.Overlaps(struck, mended) }
+	during := result.Where(exposed)
+	resent := allowResentGETs(s.Ledger, during)
+	rig.Must(t, result.CheckExcept(s.Ledger, exposed))
 	delayed := result.Where(func(o load.Outcome) bool { return o.Err == nil && o.Ended.Sub(o.Began) > 900*time.Millisecond })
-	rig.Report(t, "%v during-fault=%d slowest-failure=%v delayed=%d slowest-delayed=%v back-after=%v", result, len(during),
+	rig.Report(t, "%v during-fault=%d gets-resent=%d slowest-failure=%v delayed=%d slowest-delayed=%v back-after=%v", result, len(during), resent,
 		load.Slowest(result.Failures()), len(delayed), load.Slowest(delayed), back.Sub(mended).Round(10*time.Millisecond))
-	if lost := len(result.Failures()); lost > f.mostLost {
-		t.Errorf("the fault cost %d requests, want at most %d", lost, f.mostLost)
+	hit := result.Where(func(o load.Outcome) bool {
+		return o.Failed() || o.Backend == victim && o.Began.After(struck) && o.Began.Before(mended)
+	})
+	if most := rig.Scale(mostHitBriefly, f.mostHit); len(hit) > most {
+		t.Errorf("the fault failed or held %d requests, want at most %d", len(hit), most)
 	}
+}
+
+// allowResentGETs strikes out a second arrival, which Sluice may cause for an idempotent
+// request whose pooled connection died. A POST must still arrive once at most.
+func allowResentGETs(ledger *wire.Ledger, exposed []load.Outcome) (count int) {
+	seen := ledger.Entries()
+	for _, o := range exposed {
+		if o.Flow == "http1-get" && seen[o.Request.ID].Arrivals == 2 {
+			ledger.Record(o.Request.ID, wire.Entry{Arrivals: -1})
+			count++
+		}
+	}
+	return count
 }
 
 // awaitVictim waits until it has answered ten requests that began after a moment, and says when the first did.

@@ -25,7 +25,9 @@ func TestChangeUnderLoad(t *testing.T) {
 		sluice := s.serve()
 		run := s.start(c.target.Mix(0)...)
 		s.awaitTraffic(sluice)
-		c.run(rig.Scale(5*time.Second, time.Minute))
+		for c.step < rig.Scale(50, 600) {
+			c.run(time.Second)
+		}
 		rig.Eventually(t, c.applied)
 		result := s.finish(run)
 

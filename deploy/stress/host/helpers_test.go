@@ -19,8 +19,17 @@ type scene struct {
 
 // withAndWithoutBPF runs a scenario twice at once. Scenarios mostly wait, so all overlap.
 func withAndWithoutBPF(t *testing.T, scenario func(*testing.T, scene)) {
+	inModes(t, scenario, "ebpf", "plain")
+}
+
+// withoutBPFTooInFull is for scenarios that do not turn on how ports are taken.
+func withoutBPFTooInFull(t *testing.T, scenario func(*testing.T, scene)) {
+	inModes(t, scenario, rig.Scale([]string{"ebpf"}, []string{"ebpf", "plain"})...)
+}
+
+func inModes(t *testing.T, scenario func(*testing.T, scene), modes ...string) {
 	t.Parallel()
-	for _, name := range []string{"ebpf", "plain"} {
+	for _, name := range modes {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			rig.Run(t, func(r *rig.Rig) { scenario(t, scene{r, t, name == "ebpf"}) })

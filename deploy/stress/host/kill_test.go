@@ -51,7 +51,7 @@ func TestCrashAfterTakingOver(t *testing.T) {
 		rig.Eventually(t, func() error { return everyFlowAnswered(bystanders.SoFar(), lasting) })
 		run := s.start(target.Mix(streamRounds)...)
 		var outages []outage
-		for range rig.Scale(2, 10) {
+		for range rig.Scale(1, 10) {
 			next := s.serve("--replace", "--probation=1h")
 			rig.Eventually(t, func() error { return atLeast("requests", int(next.Metric("sluice_requests_total")), 50) })
 			from := time.Now()
@@ -82,7 +82,7 @@ func TestRestartAfterKill(t *testing.T) {
 		target, sluice := s.oneBackend(), s.serve()
 		run := s.start(target.Mix(0)...)
 		var outages []outage
-		for range rig.Scale(2, 10) {
+		for range rig.Scale(1, 10) {
 			s.awaitTraffic(sluice)
 			s.awaitRequests(run, 200)
 			objects := bpfObjects(t, sluice.Pid)

@@ -26,7 +26,7 @@ type gauge struct {
 func TestSoak(t *testing.T) {
 	length, err := time.ParseDuration(rig.Scale("10s", cmp.Or(os.Getenv("SLUICE_STRESS_SOAK"), "20m")))
 	rig.Must(t, err)
-	withAndWithoutBPF(t, func(t *testing.T, s scene) {
+	withoutBPFTooInFull(t, func(t *testing.T, s scene) {
 		c, memory, options := newChurn(s), newKernelMemory(s), s.options()
 		options.Wrap = memory.wrap
 		sluice := s.Serve(options)

@@ -75,6 +75,7 @@ func (s *Sluice) launch(argv, env []string) {
 	defer log.Close()
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Stderr, cmd.Env = log, append(os.Environ(), env...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // a test that is killed runs no cleanup
 	Must(s.t, cmd.Start())
 	s.Process = cmd.Process
 	go func() {
