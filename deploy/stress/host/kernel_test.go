@@ -15,7 +15,7 @@ import (
 
 	"github.com/cilium/ebpf"
 	"github.com/cilium/ebpf/link"
-	"github.com/prometheus/procfs"
+	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
 
 	"sluice.dev/sluice/deploy/stress/rig"
@@ -97,18 +97,15 @@ func (o bpfObject) entries(t *testing.T) (count int) {
 
 // leftoverSockets finds listeners of Sluice's, and backends' connections that are still open.
 func leftoverSockets(t *testing.T) error {
-	const established, listening = 1, 10
-	proc, err := procfs.NewFS("/proc/self")
-	rig.Must(t, err)
-	ipv4, err4 := proc.NetTCP()
-	ipv6, err6 := proc.NetTCP6()
+	ipv4, err4 := netlink.SocketDiagTCP(unix.AF_INET)
+	ipv6, err6 := netlink.SocketDiagTCP(unix.AF_INET6)
 	names, errUnix := os.ReadFile("/proc/self/net/unix")
 	rig.Must(t, errors.Join(err4, err6, errUnix))
 	for _, socket := range append(ipv4, ipv6...) {
-		port := strconv.FormatUint(socket.LocalPort, 10)
+		port := fmt.Sprint(socket.ID.SourcePort)
 		ofBackend := port == rig.BackendHTTPPort || port == rig.BackendTCPPort
-		if socket.St == listening && !ofBackend || socket.St == established && ofBackend {
-			return fmt.Errorf("a socket on port %s is still in state %d", port, socket.St)
+		if socket.State == netlink.TCP_LISTEN && !ofBackend || socket.State == netlink.TCP_ESTABLISHED && ofBackend {
+			return fmt.Errorf("a socket on port %s is still in state %d", port, socket.State)
 		}
 	}
 	if strings.Contains(string(names), "@sluice/") {
