@@ -29,7 +29,7 @@ func TestUnderTLSOnlyCloseNotifyEndsABody(t *testing.T) {
 			back.Close()
 		}
 		raw.Close()
-		response := must(http.ReadResponse(bufio.NewReader(front), nil))
+		response := must(http.ReadResponse(bufio.NewReader(front), nil)) //nolint:bodyclose // closed below, but must hides that
 		body, err := io.ReadAll(response.Body)
 		if response.Body.Close(); string(body) != "body" || (err == nil) != c.whole {
 			t.Errorf("%+v: got %q (%v)", c, body, err)
@@ -47,7 +47,7 @@ func TestLargeTrailersNeverShareABackendConnection(t *testing.T) {
 	}
 	expectStatus := func(in *bufio.Reader, want int) {
 		t.Helper()
-		response := must(http.ReadResponse(in, nil))
+		response := must(http.ReadResponse(in, nil)) //nolint:bodyclose // closed below, but must hides that
 		if response.Body.Close(); response.StatusCode != want {
 			t.Errorf("got %d, want %d", response.StatusCode, want)
 		}

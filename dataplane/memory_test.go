@@ -89,7 +89,7 @@ func TestAConnectionStaysCountedWhileMuchOfItsResponseIsUnread(t *testing.T) {
 	if g.Quiesce(); g.stats().Connections != 1 {
 		t.Error("the connection was closed")
 	}
-	response := must(http.ReadResponse(bufio.NewReader(conn), nil))
+	response := must(http.ReadResponse(bufio.NewReader(conn), nil)) //nolint:bodyclose // closed below, but must hides that
 	defer response.Body.Close()
 	if got := digest(response.Body); got != digest(noise(size)) {
 		t.Errorf("got %s", got)

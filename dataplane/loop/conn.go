@@ -100,9 +100,6 @@ func (l *Loop) OpenConnecting(fd int, owner Owner) (*Conn, error) {
 	if err == nil {
 		c.connecting, c.blocked = true, true
 	}
-	if err == nil && l.Frugal {
-		_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, frugalQueue) // cannot fail on an open socket
-	}
 	return c, err
 }
 

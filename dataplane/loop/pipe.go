@@ -88,7 +88,7 @@ func (c *Conn) ReadPipe(most int64) *Pipe {
 		}
 		return nil
 	}
-	c.received += int64(n)
+	c.countInput(n)
 	c.loop.Grow(n)
 	p.size, c.bulk = n, n >= eagerReadSize/4 && int64(n) < most // what follows the last of a body is a head
 	return p

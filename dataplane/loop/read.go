@@ -81,7 +81,7 @@ func (c *Conn) fill(size int) bool {
 		return false
 	}
 	in.Commit(n)
-	c.received += int64(n)
+	c.countInput(n)
 	drained := c.Meter == nil || c.Meter.Received(n)
 	c.bulk, c.readable = n >= eagerReadSize, n == cap(spare) || c.hungUp || !drained
 	return true

@@ -100,6 +100,14 @@ func (c *Conn) queuedInKernel() int {
 	return int(info[unix.SK_MEMINFO_RMEM_ALLOC]) + int(info[unix.SK_MEMINFO_WMEM_QUEUED])
 }
 
+// countInput fixes a Frugal buffer only once it has been in use, as the kernel starts with less.
+func (c *Conn) countInput(n int) {
+	if c.received < frugalQueue && c.received+int64(n) >= frugalQueue && c.loop.Frugal && !c.FromClient {
+		_ = unix.SetsockoptInt(c.fd, unix.SOL_SOCKET, unix.SO_RCVBUF, frugalQueue) // cannot fail on an open socket
+	}
+	c.received += int64(n)
+}
+
 // Serve notes that the connection is being given some of a response.
 func (c *Conn) Serve() { c.servedAt, c.served = c.loop.now, true }
 
