@@ -35,6 +35,7 @@ demo: bin/sluice
 test:
 	go test ./...
 	go -C deploy/image test ./...
+	go -C deploy/stress test ./load
 
 # A module that only pins tools has no packages, which go vet takes for an error.
 lint:

@@ -520,6 +520,8 @@ spec:
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           resources:
+            limits:
+              memory: 2Gi
             requests:
               cpu: 100m
               memory: 128Mi

@@ -115,6 +115,9 @@ func checkConditions(t failer, translator *Translator) {
 			if errs := validation.ValidateCondition(c.Condition, nil); len(errs) > 0 {
 				t.Fatalf("%s %s: %v", report.Kind, report.Name, errs)
 			}
+			if strings.Contains(c.Message, internalFault) {
+				t.Fatalf("%s %s: %s", report.Kind, report.Name, c.Message)
+			}
 			if !c.OK() && strings.ContainsAny(c.Message, "\r\n") {
 				t.Fatalf("%s %s: a line break in %q", report.Kind, report.Name, c.Message)
 			}
@@ -129,5 +132,12 @@ func TestLongMessageFitsInStatus(t *testing.T) {
 	checkConditions(t, translator)
 	if message := translator.Report()[1].Conditions[2].Message; !strings.HasPrefix(message, "Dropped Rule: rules[0]: matches[0]") {
 		t.Errorf("the message starts with %.50q", message)
+	}
+}
+
+func TestARuleThatPanicsIsDroppedAlone(t *testing.T) {
+	rules := translateRules([]*string{nil, new("sound")}, func(r *rule, name **string) { r.action.Name = **name })
+	if !strings.Contains(rules[0].invalid.String(), "nil pointer") || rules[1].invalid != nil || rules[1].action.Name != "sound" {
+		t.Errorf("got %+v", rules)
 	}
 }

@@ -30,10 +30,23 @@ func translateRules[Spec any](specs []Spec, read func(*rule, *Spec)) []rule {
 	rules := make([]rule, len(specs))
 	for i := range specs {
 		rules[i].action.Index = i
-		read(&rules[i], &specs[i])
+		rules[i].survive(func() { read(&rules[i], &specs[i]) })
 	}
 	return rules
 }
+
+// survive drops a rule whose reading panics. Every node would meet the same rule, and
+// meet it again after a restart.
+func (r *rule) survive(read func()) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			r.invalid = append(r.invalid, unsupported("%s: %v", internalFault, cause)...)
+		}
+	}()
+	read()
+}
+
+const internalFault = "a fault in Sluice keeps it from being read"
 
 func (rt *route) addRules(rules []rule) {
 	for i := range rules {

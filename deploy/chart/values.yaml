@@ -59,6 +59,8 @@ node:
   # An upgrade needs room for two pods on a node. A CPU limit also limits the event loops.
   resources:
     requests: {cpu: 100m, memory: 128Mi}
+    # Sluice sheds clients to stay within this. With none, a flood could take two fifths of the node's memory.
+    limits: {memory: 2Gi}
   nodeSelector: {kubernetes.io/os: linux}
   tolerations: []
   affinity: {}
