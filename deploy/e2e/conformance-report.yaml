@@ -1,5 +1,5 @@
 apiVersion: gateway.networking.k8s.io/v1
-date: "2027-01-02T11:48:15Z"
+date: "2027-01-02T12:40:38Z"
 gatewayAPIChannel: experimental
 gatewayAPIVersion: v1.6.3
 implementation:
@@ -7,7 +7,7 @@ implementation:
   organization: Sluice
   project: sluice
   url: ""
-  version: 989e85f
+  version: 4f79f80
 kind: ConformanceReport
 mode: default
 profiles:
