@@ -92,8 +92,11 @@ func TestNotDrainedWhileTCPWaitsBehind(t *testing.T) {
 func TestNoEdgeIsLostAtTheFallBack(t *testing.T) {
 	withRig(t, func(r *rig) {
 		random := rand.New(rand.NewPCG(3, 4))
-		redirected := 0
-		for range 200 {
+		redirected, rounds := 0, 200
+		if testing.Short() {
+			rounds = 30
+		}
+		for range rounds {
 			e := newEdgeReader(r.connect())
 			data, first := noise(2*bpf.Window+1), 1+random.IntN(bpf.Window)
 			send(t, e.backend, data[:first])

@@ -32,6 +32,15 @@ func (p *Pair) bypass(socket syscall.Conn, data []byte, flags int) error {
 	}
 	atomic.StoreUint32(&p.slot.Bypassed, 1)
 	defer atomic.StoreUint32(&p.slot.Bypassed, 0)
-	controlErr := raw.Control(func(fd uintptr) { err = unix.Send(int(fd), data, flags|unix.MSG_NOSIGNAL) })
+	controlErr := raw.Control(func(fd uintptr) { err = sendNow(int(fd), data, flags) })
 	return errors.Join(controlErr, err)
+}
+
+// sendNow leaves out an urgent byte while the last still waits for the congestion
+// window. Of two in one segment, the first would be ordinary data.
+func sendNow(fd int, data []byte, flags int) error {
+	if unsent, err := unix.IoctlGetInt(fd, unix.SIOCOUTQNSD); err != nil || unsent > 0 && flags&unix.MSG_OOB != 0 {
+		return err
+	}
+	return unix.Send(fd, data, flags|unix.MSG_NOSIGNAL)
 }

@@ -130,7 +130,7 @@ func (g *gate) Accept() (net.Conn, error) {
 
 func (c gatedConn) Read(into []byte) (int, error) {
 	c.gate.RLock()
-	c.gate.RUnlock() //nolint:gocritic,staticcheck // only waiting
+	c.gate.RUnlock() //nolint:staticcheck // only waiting
 	return c.Conn.Read(into)
 }
 

@@ -23,6 +23,9 @@ type server struct {
 // A proxy may pass a reset on as a close, which an unframed body cannot show.
 var proxyEndings = allEndings[:len(allEndings)-1]
 
+// HAProxy 2.6 in HTTP mode can hang when its own server resets, with or without Sluice.
+var withoutResets = []ending{closing, unframed, cut}
+
 func program(name string, arguments ...string) func(pod) {
 	return func(p pod) {
 		p.serveOrigin()
@@ -62,7 +65,7 @@ var servers = map[string]server{
 	"go-h2c":           {start: goOverMPTCP, endings: allEndings, h2c: true},
 	"grpc-go":          {start: func(p pod) { serveGRPC(p.t, p.listen()) }, endings: allEndings, h2c: true, grpc: true},
 	"go-forwarder":     {start: pod.serveForwarder, endings: proxyEndings, keptOff: "it splices"},
-	"haproxy-http":     {start: haproxy("http", "splice-request"), endings: proxyEndings},
+	"haproxy-http":     {start: haproxy("http", "splice-request"), endings: withoutResets},
 	"haproxy-tcp":      {start: haproxy("tcp", "splice-request"), endings: proxyEndings, keptOff: "it splices"},
 	"haproxy-auto":     {start: haproxy("tcp", "splice-auto"), endings: proxyEndings},
 	"haproxy-auto-h2c": {start: haproxy("tcp", "splice-auto"), endings: allEndings, h2c: true},

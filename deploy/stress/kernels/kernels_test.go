@@ -37,7 +37,7 @@ func flags() []string {
 	if !testing.Short() {
 		return nil
 	}
-	return []string{"-test.short", "-test.skip=NoGap|NamesBadInput|FullTable|Slot|Lingering|AFullFastPath|Allocate|CarriesEveryByte"}
+	return []string{"-test.short", "-test.skip=NoGap|NamesBadInput|FullTable|Slot|Lingering|AFullFastPath|Allocate|CarriesEveryByte|SettleRaces|ThatBlocks|ThatSplices|ToH2C"}
 }
 
 // console is a machine's output.
