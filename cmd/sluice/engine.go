@@ -22,6 +22,8 @@ type job struct {
 	probeSocket string
 	// retired, if set, runs when the deregistration delay begins.
 	retired func()
+	// drained, if set, has what is left of the drain timeout once every connection is closed.
+	drained func(context.Context) error
 }
 
 // serve runs an engine until a signal comes or a successor dismisses it, and then drains it.
@@ -48,7 +50,7 @@ func (e *engineFlags) serve(j job) error {
 		return err
 	}
 	server.Handler = admin.Handler(engine)
-	defer e.drain(engine, j.log)
+	defer e.drain(engine, j)
 	if err := e.openAdmin(serving, server, j.probeSocket); err != nil {
 		return err
 	}
@@ -90,11 +92,15 @@ func (e *engineFlags) deregister(engine *dataplane.Engine, j job) {
 	}
 }
 
-func (e *engineFlags) drain(engine *dataplane.Engine, log *slog.Logger) {
+func (e *engineFlags) drain(engine *dataplane.Engine, j job) {
 	ctx, cancel := context.WithTimeout(context.Background(), e.drainTimeout)
 	defer cancel()
 	if err := engine.Shutdown(ctx); err != nil {
-		log.Warn("--drain-timeout has passed", "error", err)
+		j.log.Warn("--drain-timeout has passed", "error", err)
+	} else if j.drained != nil {
+		if err := j.drained(ctx); err != nil {
+			j.log.Warn("the last responses may not have reached their clients", "error", err)
+		}
 	}
 }
 

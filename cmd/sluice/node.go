@@ -74,6 +74,9 @@ func (n *nodeFlags) run() error {
 		parts.Engine, parts.Options.Zone = engine, source.Zone(ctx, n.nodeName)
 		return reconciler.Run(ctx, parts)
 	}}
+	if uid := os.Getenv("POD_UID"); uid != "" && n.plan.Mode == address.Service {
+		parts.Source, j.drained = node.OnceListed(source, types.UID(uid), log), node.AwaitDelivery
+	}
 	if n.plan.Mode == address.Pool {
 		host, err := n.openHost(source.Config(), reconciler.Recheck, log)
 		if err != nil {

@@ -24,6 +24,10 @@ const (
 	ManagedSelector = ManagedByLabel + "=" + Manager
 )
 
+// SliceManager is the endpointslice.kubernetes.io/managed-by of our EndpointSlices.
+// Kubernetes copies a Service's labels to slices of its own, so those do not tell.
+const SliceManager = "gateway-controller.sluice.dev"
+
 // OwnedAnnotation lists what Sluice has set on an object that others write to as well,
 // so that it can take that away again and leave theirs.
 const OwnedAnnotation = "sluice.dev/owned"

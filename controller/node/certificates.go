@@ -38,6 +38,10 @@ type objectKey struct {
 	types.NamespacedName
 }
 
+func keyOf(object objects.Object) objectKey {
+	return objectKey{reflect.TypeOf(object), client.ObjectKeyFromObject(object)}
+}
+
 type heldChange struct {
 	objects.Change
 	until time.Time
@@ -76,7 +80,7 @@ func (a *awaitingCopies) take(changes []objects.Change) {
 
 // hold takes in the kinds that may have to wait. A later change keeps an earlier one's deadline.
 func (a *awaitingCopies) hold(change objects.Change, until time.Time) bool {
-	key := objectKey{reflect.TypeOf(change.Object), client.ObjectKeyFromObject(change.Object)}
+	key := keyOf(change.Object)
 	switch change.Object.(type) {
 	case *corev1.Secret:
 		if !change.Deleted {

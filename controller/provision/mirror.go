@@ -14,6 +14,7 @@ import (
 // shard for life: between two slices, a proxy could see it in neither.
 type mirror struct {
 	pods    map[string]*corev1.Pod
+	nodeOf  relation[string, string]
 	shardOf map[string]int
 	members map[int]sets.Set[string]
 	due     sets.Set[string]
@@ -26,16 +27,22 @@ type mirror struct {
 
 func newMirror() *mirror {
 	return &mirror{
-		pods: map[string]*corev1.Pod{}, shardOf: map[string]int{}, members: map[int]sets.Set[string]{},
+		pods: map[string]*corev1.Pod{}, nodeOf: newRelation[string, string](), shardOf: map[string]int{}, members: map[int]sets.Set[string]{},
 		due: sets.New[string](), recalled: map[string]int{}, byShard: map[int][]batch{},
 	}
 }
 
 func (m *mirror) see(pod *corev1.Pod, gone bool) {
-	if !gone || m.pods[pod.Name] != nil {
-		put(m.pods, pod.Name, pod, !gone)
-		m.due.Insert(pod.Name)
+	if gone && m.pods[pod.Name] == nil {
+		return
 	}
+	if put(m.pods, pod.Name, pod, !gone); gone {
+		m.nodeOf.set(pod.Name)
+	} else {
+		m.nodeOf.set(pod.Name, pod.Spec.NodeName)
+	}
+	m.due.Insert(pod.Name)
+	maps.Copy(m.due, m.nodeOf.subjects[pod.Spec.NodeName]) // whether they serve may depend on it
 }
 
 // recall takes nothing but a hint from a slice, which a tenant may have edited.
@@ -107,16 +114,31 @@ func (m *mirror) build(shard int) []batch {
 		pod := m.pods[podName]
 		for _, podIP := range pod.Status.PodIPs {
 			if ip, err := netip.ParseAddr(podIP.IP); err == nil {
-				byFamily[familyOf(ip)] = append(byFamily[familyOf(ip)], endpointOf(pod, ip))
+				byFamily[familyOf(ip)] = append(byFamily[familyOf(ip)], m.endpointOf(pod, ip))
 			}
 		}
 	}
 	return appendBatches(nil, shard, byFamily)
 }
 
-func endpointOf(pod *corev1.Pod, ip netip.Addr) discoveryv1.Endpoint {
-	endpoint := endpointAt(ip, isReady(pod), pod.DeletionTimestamp != nil)
+func (m *mirror) endpointOf(pod *corev1.Pod, ip netip.Addr) discoveryv1.Endpoint {
+	endpoint := endpointAt(ip, m.isServing(pod), pod.DeletionTimestamp != nil)
 	endpoint.NodeName = new(pod.Spec.NodeName)
 	endpoint.TargetRef = &corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID}
 	return endpoint
+}
+
+// isServing does not go by a terminating pod's readiness. That ends as its deregistration delay
+// begins, and kube-proxy would drop what a load balancer still sends to the node. Where there is a
+// successor, kube-proxy must be told at once, as only then does it move UDP flows.
+func (m *mirror) isServing(pod *corev1.Pod) bool {
+	if pod.DeletionTimestamp == nil {
+		return isReady(pod)
+	}
+	for name := range m.nodeOf.subjects[pod.Spec.NodeName] {
+		if other := m.pods[name]; other.DeletionTimestamp == nil && isReady(other) {
+			return false
+		}
+	}
+	return isReady(pod) || unreadySinceDeletion(pod)
 }

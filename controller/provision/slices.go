@@ -13,13 +13,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"sluice.dev/sluice/controller/address"
+	"sluice.dev/sluice/controller/api"
 	"sluice.dev/sluice/controller/provision/internal/keep"
 	"sluice.dev/sluice/controller/translate"
 )
-
-// SliceManager is the endpointslice.kubernetes.io/managed-by of our EndpointSlices.
-// Kubernetes copies a Service's labels to slices of its own, so those do not tell.
-const SliceManager = "gateway-controller.sluice.dev"
 
 const (
 	maxSlicePorts = 100 // the API's limit
@@ -39,7 +36,7 @@ var sliceKind = keep.Kind[*discoveryv1.EndpointSlice]{
 }
 
 func isOurSlice(slice *discoveryv1.EndpointSlice) bool {
-	return slice.Labels[discoveryv1.LabelManagedBy] == SliceManager
+	return slice.Labels[discoveryv1.LabelManagedBy] == api.SliceManager
 }
 
 // batch is the endpoints of one slice.
@@ -93,7 +90,7 @@ func (p *Provisioner) sliceMeta(g *gateway) metav1.ObjectMeta {
 		Namespace: g.name.Namespace, Labels: g.ownLabels(),
 		OwnerReferences: controlledBy(corev1.SchemeGroupVersion.WithKind("Service"), g.service),
 	}
-	meta.Labels[discoveryv1.LabelServiceName], meta.Labels[discoveryv1.LabelManagedBy] = g.service.Name, SliceManager
+	meta.Labels[discoveryv1.LabelServiceName], meta.Labels[discoveryv1.LabelManagedBy] = g.service.Name, api.SliceManager
 	if p.options.Plan.Mode != address.Service {
 		meta.Labels[corev1.IsHeadlessService] = "" // kube-proxy need not watch it
 	}

@@ -57,10 +57,11 @@ func hostPorts(containers []corev1.Container) (trimmed []corev1.Container) {
 func trimNodePod(p *corev1.Pod) *corev1.Pod {
 	trimmed := trimPod(p)
 	trimmed.Labels, trimmed.UID, trimmed.DeletionTimestamp = p.Labels, p.UID, p.DeletionTimestamp
+	trimmed.DeletionGracePeriodSeconds = p.DeletionGracePeriodSeconds
 	trimmed.Status.PodIPs, trimmed.Status.HostIPs = p.Status.PodIPs, p.Status.HostIPs
 	for _, condition := range p.Status.Conditions {
 		if condition.Type == corev1.PodReady {
-			trimmed.Status.Conditions = []corev1.PodCondition{{Type: condition.Type, Status: condition.Status}}
+			trimmed.Status.Conditions = []corev1.PodCondition{{Type: condition.Type, Status: condition.Status, LastTransitionTime: condition.LastTransitionTime}}
 		}
 	}
 	return trimmed

@@ -74,7 +74,7 @@ func only[V any](all map[string]V, keys ...string) (kept map[string]V) {
 
 func trimEndpointSlice(s *discoveryv1.EndpointSlice) *discoveryv1.EndpointSlice {
 	trimmed := &discoveryv1.EndpointSlice{ObjectMeta: trimMeta(&s.ObjectMeta), AddressType: s.AddressType, Ports: s.Ports}
-	trimmed.Labels = only(s.Labels, discoveryv1.LabelServiceName)
+	trimmed.Labels = only(s.Labels, discoveryv1.LabelServiceName, discoveryv1.LabelManagedBy)
 	trimmed.Endpoints = make([]discoveryv1.Endpoint, len(s.Endpoints))
 	for i, endpoint := range s.Endpoints {
 		trimmed.Endpoints[i] = trimEndpoint(endpoint)
