@@ -88,6 +88,18 @@ func inheritCPUSet(dir string) (err error) {
 	return errors.Join(err, os.WriteFile(filepath.Join(dir, "cgroup.clone_children"), []byte("1"), 0))
 }
 
+// weigh has the group compete for the CPUs as so many busy threads would. Left alone,
+// a whole cluster counts as one, and starves beside a compiler.
+func (g cgroups) weigh(threads int) (err error) {
+	for _, dir := range g[1:] {
+		shares := filepath.Join(dir, "cpu.shares")
+		if _, missing := os.Stat(shares); missing == nil {
+			err = os.WriteFile(shares, fmt.Append(nil, 1024*threads), 0)
+		}
+	}
+	return err
+}
+
 func (g cgroups) delegateControllers() error {
 	controllers, err := os.ReadFile(filepath.Join(g[0], "cgroup.controllers"))
 	if err != nil {

@@ -85,7 +85,7 @@ func create(dir string) (c *Cluster, err error) {
 }
 
 func (c *Cluster) boot(ctx context.Context) error {
-	if err := c.state.Cgroups.createParent(); err != nil {
+	if err := errors.Join(c.state.Cgroups.createParent(), c.state.Cgroups.weigh(2*len(c.hosts()))); err != nil {
 		return err
 	}
 	if err := c.startControlPlane(ctx); err != nil {

@@ -21,7 +21,8 @@ contexts: [{name: test, context: {cluster: test, user: test}}]
 current-context: test
 `
 
-func (c *Cluster) kubeconfig() string { return c.path("kubeconfig") }
+// Kubeconfig names the administrator's file, whose server only the hosts can reach.
+func (c *Cluster) Kubeconfig() string { return c.path("kubeconfig") }
 
 // writeCredentials makes one administrator, whom Kubernetes' own daemons use too.
 func (c *Cluster) writeCredentials() error {
@@ -87,7 +88,7 @@ func (c *Cluster) KillAPIServer() error {
 // startControllers elects no leaders, who would exit with the API server.
 func (c *Cluster) startControllers(ctx context.Context) error {
 	start := func(name string, flags ...string) error {
-		common := []string{name, "--kubeconfig=" + c.kubeconfig(), "--leader-elect=false", "--secure-port=0"}
+		common := []string{name, "--kubeconfig=" + c.Kubeconfig(), "--leader-elect=false", "--secure-port=0"}
 		return c.ControlPlane.startDaemon(ctx, name, append(common, flags...)...)
 	}
 	return errors.Join(start("kube-scheduler"), start("kube-controller-manager",

@@ -96,7 +96,7 @@ func (h *Host) Command(ctx context.Context, command ...string) *exec.Cmd {
 func (h *Host) commandIn(ctx context.Context, cgroup string, command []string) *exec.Cmd {
 	c := h.cluster
 	cmd := helperCommand(ctx, "enter", c.Dir, append([]string{h.Name, cgroup}, command...)...)
-	cmd.Env = []string{"PATH=" + searchPath(), "HOME=" + c.Dir, "KUBECONFIG=" + c.kubeconfig()}
+	cmd.Env = []string{"PATH=" + searchPath(), "HOME=" + c.Dir, "KUBECONFIG=" + c.Kubeconfig()}
 	cmd.WaitDelay = 5 * time.Second // cancelling ends nsenter, whose child keeps the output open
 	return cmd
 }

@@ -74,7 +74,7 @@ func (h *Host) startContainerd(ctx context.Context) error {
 }
 
 func (h *Host) startKubelet(ctx context.Context) error {
-	kubeconfig := "--kubeconfig=" + h.cluster.kubeconfig()
+	kubeconfig := "--kubeconfig=" + h.cluster.Kubeconfig()
 	return errors.Join(
 		h.startDaemon(ctx, "kubelet", "kubelet", kubeconfig, "--config=kubelet.yaml", "--node-ip="+h.IPv4.String()),
 		h.startDaemon(ctx, "kube-proxy", "kube-proxy", kubeconfig, "--cluster-cidr="+podRange,

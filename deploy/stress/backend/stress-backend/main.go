@@ -21,6 +21,7 @@ var (
 	name    = flag.String("name", os.Getenv("POD_NAME"), "how replies name this backend")
 	web     = flag.String("http", ":8080", "address for HTTP/1.1, h2c, gRPC and WebSocket")
 	tcp     = flag.String("tcp", ":9000", "address for TCP streams")
+	udp     = flag.String("udp", "", "address at which to echo datagrams")
 	journal = flag.String("journal", "", "append the ledger to this file as requests arrive")
 	linger  = flag.Duration("linger", 0, "time to go on accepting after SIGTERM, before draining")
 )
@@ -46,8 +47,23 @@ func run() (err error) {
 	if err := errors.Join(webErr, tcpErr); err != nil {
 		return err
 	}
+	if *udp != "" {
+		socket, err := net.ListenPacket("udp", *udp)
+		if err != nil {
+			return err
+		}
+		go echo(socket)
+	}
 	server := backend.Start(*name, &ledger, webListener, tcpListener)
 	<-terminated.Done()
 	time.Sleep(*linger)
 	return server.Shutdown(context.Background())
+}
+
+func echo(socket net.PacketConn) {
+	for datagram := make([]byte, 64<<10); ; {
+		if n, from, err := socket.ReadFrom(datagram); err == nil {
+			_, _ = socket.WriteTo(datagram[:n], from) // the client counts what is lost
+		}
+	}
 }
