@@ -49,9 +49,15 @@ func (g *gateway) takesFastPath() bool {
 	return g.stats().ToBackends-before > 2000
 }
 
+// awaitFastPath allows for several probes, which a slow machine can make late, and
+// leaves the processor to them.
 func (g *gateway) awaitFastPath() {
 	g.t.Helper()
-	eventually(g.t, "a request takes the fast path", g.takesFastPath)
+	for deadline := time.Now().Add(3 * time.Minute); !g.takesFastPath(); time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			g.t.Fatal("no request takes the fast path")
+		}
+	}
 }
 
 func TestFastPathCarriesEveryByte(t *testing.T) {
@@ -124,7 +130,7 @@ func TestAServerThatSplicesDoesNotInheritAProof(t *testing.T) {
 		served := func() bool { return g.tally(1)["behind"] == 1 || t.Failed() }
 		n := g.redirected(func() {
 			eventually(t, "the new server is probed", func() bool { return served() && accepted.Load() >= 4 })
-			for end := time.Now().Add(time.Second); time.Now().Before(end) && served(); { // past the probe's timeout
+			for end := time.Now().Add(1500 * time.Millisecond); time.Now().Before(end) && served(); { // past the probe's timeout
 				time.Sleep(50 * time.Millisecond)
 			}
 		})

@@ -14,7 +14,9 @@ import (
 
 const (
 	// answerTime is short because a server that blocks has a thread held meanwhile.
-	answerTime = 250 * time.Millisecond
+	// One that has shown that it has another is given lastAnswerTime.
+	answerTime     = 250 * time.Millisecond
+	lastAnswerTime = time.Second
 	// settlingTime lets a server that has read the opening begin its next read.
 	settlingTime = 50 * time.Millisecond
 	trapInterval = 2 * time.Millisecond
@@ -120,5 +122,5 @@ func (p *probe) finish(conn *probeConn, postscript string) (string, error) {
 	if postscript != "" {
 		_ = conn.pair.SendByTCP(conn, []byte(postscript)) // a quick server has answered and closed
 	}
-	return p.readAnswer(conn.within(answerTime))
+	return p.readAnswer(conn.within(lastAnswerTime))
 }
