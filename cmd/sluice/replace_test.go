@@ -16,7 +16,9 @@ func serveAs(t *testing.T, name string, addresses []string, flags ...string) *pr
 // awaitAnswer keeps no connection, which would stay with the process that took it.
 func (p *process) awaitAnswer(url, want string) {
 	p.Helper()
-	p.eventually(url+" to give "+want, func() bool { return strings.HasPrefix(fetch(http.MethodGet, url, http.Header{"Connection": {"close"}}), want) })
+	p.eventually(url+" to give "+want, func() bool {
+		return strings.HasPrefix(fetch(http.MethodGet, url, http.Header{"Connection": {"close"}}), want)
+	})
 }
 
 func TestReplaceTakesThePortsAndTheAdminAddress(t *testing.T) {
