@@ -31,7 +31,7 @@ type Destination struct {
 }
 
 // Release ends the flow.
-func (d Destination) Release() { d.service.Release(upstream.Tunnel, d.Endpoint) }
+func (d Destination) Release() { d.service.Release(upstream.Flow, d.Endpoint) }
 
 // RouteFlow picks the destination of a new UDP flow to a local address.
 func (p *Proxy) RouteFlow(local netip.AddrPort) (Destination, bool) {
@@ -44,7 +44,7 @@ func (p *Proxy) RouteFlow(local netip.AddrPort) (Destination, bool) {
 	if service == nil || service.Size() == 0 {
 		return Destination{}, false
 	}
-	return Destination{service.Acquire(upstream.Tunnel, p.loop.Now(), nil), backend.Service, service}, true
+	return Destination{service.Acquire(upstream.Flow, p.loop.Now(), nil), backend.Service, service}, true
 }
 
 // StillRoutes reports whether a flow's destination is one that it could get today.

@@ -12,7 +12,8 @@ type Use uint8
 // The uses.
 const (
 	Request Use = iota
-	Tunnel      // a WebSocket, a TCP or TLS connection, or a UDP flow
+	Tunnel      // a WebSocket, or a TCP or TLS connection
+	Flow        // of UDP, which is never a trial: a healthy endpoint need not reply
 	uses
 )
 

@@ -44,7 +44,7 @@ func (h *health) isOld(began time.Duration) bool { return int64(began) < h.avoid
 
 // Succeeded records a good response to an attempt.
 func (h *health) Succeeded(began time.Duration) {
-	if h.failures.Load() != 0 && !h.isOld(began) {
+	if (h.failures.Load() != 0 || h.onTrial()) && !h.isOld(began) { // a race can leave either without the other
 		h.forgive()
 	}
 }

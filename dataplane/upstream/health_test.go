@@ -85,3 +85,29 @@ func TestTunnelsDoNotRepelRequests(t *testing.T) {
 		t.Errorf("the endpoint with a tunnel got %d requests of 100", got)
 	}
 }
+
+func TestASuccessEndsAnAvoidanceThatCrossedAnother(t *testing.T) {
+	s := serviceOf(4)
+	e := s.endpoints[0]
+	e.count(time.Second, time.Second, 1)
+	e.Succeeded(time.Second) // on another loop
+	e.avoid(time.Second, firstAvoidance, true)
+	e.Succeeded(2 * time.Second)
+	if got := share(s, e, 2*time.Second); got != 25 {
+		t.Errorf("it got %d requests of 100", got)
+	}
+}
+
+func TestAnEndpointThatNeverRepliesGetsFlowsAgain(t *testing.T) {
+	s, got := serviceOf(4), 0
+	e := s.endpoints[0]
+	e.Unreachable(time.Second, time.Second)
+	for range 100 {
+		if s.Acquire(Flow, time.Second+firstAvoidance, nil) == e {
+			got++
+		}
+	}
+	if got != 25 {
+		t.Errorf("it got %d flows of 100", got)
+	}
+}

@@ -41,7 +41,7 @@ func (s *Service) Acquire(use Use, now time.Duration, tried []*Endpoint) *Endpoi
 	best := leastLoaded(s.endpoints, use, turn, usable, leastLoaded(s.local, use, turn, usable, nil))
 	if best == nil {
 		best = s.longestSinceFailure()
-	} else if best.onTrial() {
+	} else if best.onTrial() && use != Flow {
 		best.trialUntil.Store(int64(now + trialLength))
 	}
 	return s.AcquireOnly(use, best)
