@@ -1,7 +1,9 @@
 package dataplane_test
 
 import (
+	"bufio"
 	"context"
+	"io"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -93,5 +95,27 @@ func TestARequestOnAConnectionToADeadHostEnds(t *testing.T) {
 	_ = must((<-conns).(*net.TCPConn).SyscallConn()).Control(func(fd uintptr) { deafen(t, fd) })
 	if status, body := g.get("/"); status != http.StatusNotFound || len(conns) != 1 {
 		t.Errorf("got %d %q, want the answer from a new connection", status, body)
+	}
+}
+
+func TestALossAfterAQuietSpellIsNoDeadHost(t *testing.T) {
+	listener := plainListener(t)
+	g := startGateway(t, everythingTo(addressOf(listener)), func(o *dataplane.Options) { o.Limits.ConnectTimeout = time.Second })
+	front := g.dial()
+	_, _ = io.WriteString(front, expand("POST / HTTP/1.1|Host: a|Content-Length: 1||"))
+	back := must(listener.AcceptTCP())
+	defer back.Close()
+	request, raw := must(http.ReadRequest(bufio.NewReader(back))), must(back.SyscallConn())
+	// The loss spans the checkup at 3.2 s, which is the first past three connect limits.
+	time.Sleep(2700 * time.Millisecond)
+	_ = raw.Control(func(fd uintptr) { deafen(t, fd) })
+	_, _ = io.WriteString(front, "x")
+	time.Sleep(800 * time.Millisecond)
+	_ = raw.Control(func(fd uintptr) { _ = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_DETACH_FILTER, 0) })
+	_ = back.SetReadDeadline(time.Now().Add(10 * time.Second))
+	_, _ = io.Copy(io.Discard, request.Body)
+	_, _ = io.WriteString(back, expand("HTTP/1.1 204 No Content||"))
+	if status, err := bufio.NewReader(front).ReadString('\n'); status != expand("HTTP/1.1 204 No Content|") {
+		t.Errorf("got %q (%v)", status, err)
 	}
 }

@@ -91,7 +91,7 @@ func (x *exchange) endAttempt() {
 	if x.endpoint != nil {
 		x.service.Release(x.use, x.endpoint)
 	}
-	x.endpoint, x.upstream, x.checkupAt = nil, nil, 0
+	x.endpoint, x.upstream, x.checkupAt, x.unanswered = nil, nil, 0, false
 }
 
 // attemptFailed follows the end of the upstream link.

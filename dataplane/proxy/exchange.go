@@ -49,6 +49,7 @@ type progress struct {
 	requestEnded  bool
 	responseEnded bool
 	suspect       bool // of having closed a backend's connection
+	unanswered    bool // the attempt's last checkup found packets being sent again
 	tunnel        bool
 	terminated    bool // a stream that came to us under TLS
 	uncounted     bool // not a client's request

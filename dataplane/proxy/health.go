@@ -71,7 +71,16 @@ func (x *exchange) checkUp() {
 	conn := stream.Carrier()
 	if conn.Connecting() {
 		x.leaveStalledDial()
-	} else if silence := min(conn.Unanswered(), age); silence >= maxConnectTimeouts*x.proxy.limits.ConnectTimeout {
+	} else {
+		x.judgeSilence(conn, min(conn.Unanswered(), age))
+	}
+}
+
+// judgeSilence takes two checkups to find a host dead. To one, a single lost packet on a
+// connection that had been quiet looks the same.
+func (x *exchange) judgeSilence(conn *loop.Conn, silence time.Duration) {
+	again := x.unanswered
+	if x.unanswered = silence > 0; again && silence >= maxConnectTimeouts*x.proxy.limits.ConnectTimeout {
 		x.leaveDeadHost(conn)
 	} else if silence >= x.checkupInterval()/2 {
 		x.suspectEndpoint(upstream.Stalled)
