@@ -28,7 +28,7 @@ func (e *Engine) openFastPath() error {
 	path, err := bpf.OpenFastPath(e.options.Cgroup)
 	switch {
 	case err == nil:
-		e.kernel.fastPath, e.kernel.prover = path, upstream.NewProver(path, e.log)
+		e.kernel.fastPath, e.kernel.prover = path, upstream.NewProver(path, e.log, e.panicked)
 		e.log.Info("the fast path to local backends is on")
 	case e.options.Cgroup != "" && errors.Is(err, bpf.ErrBadCgroup):
 		return err

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/netip"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"sluice.dev/sluice/bpf"
@@ -30,11 +31,25 @@ var (
 	errNoAnswer  = errors.New("the server did not answer in time")
 )
 
+// guard hears of panics on a probe's goroutines, which no loop covers.
+type guard func(value any, stack func() []byte)
+
+func (g guard) run(f func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			g(value, debug.Stack)
+			err = fmt.Errorf("%w: the probe panicked", errNoAnswer)
+		}
+	}()
+	return f()
+}
+
 // probe finds whether a server reads redirected bytes, and waits for them outside
 // its reads. It sends a question in two parts with a trap between them, which keeps
 // the second from a reader that blocks. See [bpf.Pair.TrapBlockingReader].
 type probe struct {
 	path    *bpf.FastPath
+	guard   guard
 	address netip.AddrPort
 	question
 	unfit  bpf.ServerID
@@ -96,7 +111,11 @@ func (p *probe) begin(ctx context.Context, conn *probeConn) (usual string, err e
 	}
 	trapErr := conn.trapDuring(func() {
 		began := time.Now()
-		if usual, err = p.askByTCP(ctx); err == nil {
+		err = p.guard.run(func() (err error) {
+			usual, err = p.askByTCP(ctx)
+			return err
+		})
+		if err == nil {
 			time.Sleep(settlingTime + time.Since(began)) // longer for a slow server
 		}
 	})

@@ -29,15 +29,17 @@ const (
 type Prover struct {
 	path   *bpf.FastPath
 	log    *slog.Logger
+	guard  guard
 	ctx    context.Context
 	cancel context.CancelFunc
 	probes sync.WaitGroup
 }
 
-// NewProver returns a Prover for the given fast path.
-func NewProver(path *bpf.FastPath, log *slog.Logger) *Prover {
+// NewProver returns a Prover for the given fast path. A panic in a probe fails that
+// probe, and is told to panicked.
+func NewProver(path *bpf.FastPath, log *slog.Logger, panicked func(value any, stack func() []byte)) *Prover {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Prover{path: path, log: log, ctx: ctx, cancel: cancel}
+	return &Prover{path: path, log: log, guard: panicked, ctx: ctx, cancel: cancel}
 }
 
 // Close ends the probes. The loops must have stopped.
@@ -87,8 +89,8 @@ func (p *Prover) startProbe(e *Endpoint, version config.Version) {
 		ask = askHTTP2
 	}
 	p.probes.Go(func() {
-		probe := &probe{path: p.path, address: e.key.address, question: ask, unfit: state.unfit}
-		err := probe.run(p.ctx)
+		probe := &probe{path: p.path, guard: p.guard, address: e.key.address, question: ask, unfit: state.unfit}
+		err := p.guard.run(func() error { return probe.run(p.ctx) })
 		state.probeAfter.Store(int64(loop.Clock() + state.record(probe.server, err)))
 		p.log.Debug("probed an endpoint for the fast path", "endpoint", e.key.address, "usable", err == nil, "reason", err)
 	})

@@ -1,11 +1,15 @@
 package upstream
 
 import (
+	"log/slog"
+	"math"
+	"net"
 	"slices"
 	"testing"
 	"time"
 
 	"sluice.dev/sluice/bpf"
+	"sluice.dev/sluice/dataplane/config"
 )
 
 func TestSecondsBetweenFailedProbes(t *testing.T) {
@@ -26,5 +30,22 @@ func TestSecondsBetweenFailedProbes(t *testing.T) {
 		if !slices.Equal(got, c.want) || state.server.Load() != nil {
 			t.Errorf("%s: %d, want %d and no proof", name, got, c.want)
 		}
+	}
+}
+
+func TestAPanicCostsOneProbe(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	e, panics := &Endpoint{key: endpointKey{address: listener.Addr().(*net.TCPAddr).AddrPort()}}, 0
+	// With no fast path, the probe uses a nil Pair.
+	prover := NewProver(nil, slog.New(slog.DiscardHandler), func(any, func() []byte) { panics++ })
+	defer prover.Close()
+	prover.proofOf(e, config.HTTP1, 0)
+	prover.probes.Wait()
+	if panics != 1 || e.http1.server.Load() != nil || e.http1.probeAfter.Load() == math.MaxInt64 {
+		t.Errorf("%d panics, want one, no proof and a later probe", panics)
 	}
 }
