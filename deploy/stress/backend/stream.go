@@ -28,8 +28,20 @@ func (s *Server) serveWebSocket(w http.ResponseWriter, r *http.Request) {
 	s.streams.Add(1)
 	defer s.streams.Done()
 	if socket, err := websocket.Accept(w, r, nil); err == nil {
-		s.serveStream(websocket.NetConn(s.alive, socket, websocket.MessageBinary))
+		s.serveStream(unmasked{websocket.NetConn(s.alive, socket, websocket.MessageBinary)})
 	}
+}
+
+// unmasked drops the bytes that come with an error. The library leaves the start of a
+// frame that was cut short masked, and it would look corrupt.
+type unmasked struct{ net.Conn }
+
+func (u unmasked) Read(p []byte) (int, error) {
+	n, err := u.Conn.Read(p)
+	if err != nil {
+		return 0, err
+	}
+	return n, nil
 }
 
 // serveStream closes at any error, which the client then reports.

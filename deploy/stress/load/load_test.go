@@ -80,3 +80,22 @@ func TestAFlippedBitIsNeverExcused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// cutter ends the connection in the middle of its first large write.
+type cutter struct{ *net.TCPConn }
+
+func (c cutter) Write(p []byte) (int, error) {
+	if len(p) < 2000 {
+		return c.TCPConn.Write(p)
+	}
+	n, _ := c.TCPConn.Write(p[:len(p)/2])
+	return n, errors.Join(net.ErrClosed, c.CloseWrite())
+}
+
+func TestACutWebSocketFrameIsNotCorrupt(t *testing.T) {
+	cut := func(conn net.Conn) net.Conn { return cutter{conn.(*net.TCPConn)} }
+	result, ledger := sample(t, load.WebSocket, cut, func(r load.Result) bool { return len(r.Failures()) >= 10 })
+	if err := result.Audit(ledger); err != nil || len(result.Failures()) < 10 {
+		t.Errorf("%v, from %v", err, result)
+	}
+}
