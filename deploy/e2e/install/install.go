@@ -66,7 +66,7 @@ func (s *Sluice) buildImage(ctx context.Context) (archive string, err error) {
 // as for helm's --set.
 func (s *Sluice) Install(ctx context.Context, values ...string) error {
 	arguments := []string{"upgrade", "sluice", filepath.Join(s.Checkout, "deploy/chart"),
-		"--install", "--create-namespace", "--reset-values", "--set-string", "image.tag=" + s.tag}
+		"--install", "--create-namespace", "--reset-values", "--force-conflicts", "--set-string", "image.tag=" + s.tag}
 	for _, value := range values {
 		arguments = append(arguments, "--set", value)
 	}
