@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -89,6 +90,16 @@ func newScript(length int, endings []ending) []step {
 		script[i] = s
 	}
 	return script
+}
+
+// withoutBulk keeps each step's manner and ending, at a size that stays on the fast path.
+func withoutBulk(script []step) []step {
+	small := slices.Clone(script)
+	for i := range small {
+		s := &small[i]
+		s.size, s.pad = min(s.size, 500+s.size%3000), s.pad[:min(len(s.pad), 1000)]
+	}
+	return small
 }
 
 func (s step) part() []byte { return corpus()[s.offset:][:s.size] }

@@ -88,9 +88,25 @@ func (server server) try(s *site) {
 	p := s.newPod()
 	server.start(p)
 	s.route(p.IPv4.String())
+	if server.h2c {
+		s.tryBulkOverHTTP2()
+		s.script = withoutBulk(s.script)
+	}
 	if server.keptOff == "" {
 		s.compareWithTCP(s.prove(true), "")
 	} else {
 		s.compareWithTCP(s.prove(false), "; kept on TCP, as "+server.keptOff)
 	}
+}
+
+// tryBulkOverHTTP2 shows that leaving the path loses nothing. Bulk takes a whole connection
+// off it, so a longer script redirects little more than a short one.
+func (s *site) tryBulkOverHTTP2() {
+	s.serve("on")
+	s.awaitProbes(true, 1)
+	r := s.play()
+	if min(r.toBackend, r.fromBackend) <= 100_000 {
+		s.t.Errorf("only %d and %d bytes were redirected before bulk left the path", r.toBackend, r.fromBackend)
+	}
+	s.compareWithTCP(r, "; with bulk")
 }
