@@ -28,12 +28,12 @@ func TestAddressesComeAndGo(t *testing.T) {
 		r.expectFenced(all)
 		r.check(r.dial(r.neighbour.HostIPv4, 22))
 		r.check(r.dial(r.neighbour.HostIPv6, 22))
-		r.eventually("Changed was called", func() bool { return p.changes.Load() == 1 })
+		r.eventually("Changed was called", func() bool { return p.told.Load() == [2]int{len(all), 0} })
 
 		p.Sync(nil)
 		r.equal("held", p.Held(), "[]")
 		r.expectNothingLeft()
-		r.eventually("Changed was called again", func() bool { return p.changes.Load() == 2 })
+		r.eventually("Changed was called again", func() bool { return p.told.Load() == [2]int{} })
 	})
 }
 

@@ -101,6 +101,12 @@ type process struct {
 	*hostnet.Addresses
 	client  *leasetest.Client
 	changes atomic.Int32
+	told    atomic.Value // how many were held and elsewhere, when Changed was last called
+}
+
+func (p *process) changed() {
+	p.changes.Add(1)
+	p.told.Store([2]int{len(p.Held()), len(p.Elsewhere())})
 }
 
 func (r *rig) open() *process {
@@ -108,7 +114,7 @@ func (r *rig) open() *process {
 	var err error
 	p.Addresses, err = hostnet.Open(hostnet.Options{
 		NodeName: "node", Namespace: leasetest.Namespace, PinDir: r.pinDir, Leases: p.client,
-		Changed: func() { p.changes.Add(1) }, Log: slog.New(slog.NewTextHandler(r.t.Output(), nil)),
+		Changed: p.changed, Log: slog.New(slog.NewTextHandler(r.t.Output(), nil)),
 	})
 	r.check(err)
 	r.t.Cleanup(p.Close)
