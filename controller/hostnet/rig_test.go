@@ -99,15 +99,11 @@ func (r *rig) addr(text string) *netlink.Addr {
 
 type process struct {
 	*hostnet.Addresses
-	client  *leasetest.Client
-	changes atomic.Int32
-	told    atomic.Value // how many were held and elsewhere, when Changed was last called
+	client *leasetest.Client
+	told   atomic.Value // how many were held and elsewhere, when Changed was last called
 }
 
-func (p *process) changed() {
-	p.changes.Add(1)
-	p.told.Store([2]int{len(p.Held()), len(p.Elsewhere())})
-}
+func (p *process) changed() { p.told.Store([2]int{len(p.Held()), len(p.Elsewhere())}) }
 
 func (r *rig) open() *process {
 	p := &process{client: r.server.NewClient()}
