@@ -85,8 +85,11 @@ func FuzzRegex(f *testing.F) {
 		_, want := regexp.Compile(expr)
 		switch got := regex(expr).Validate(); {
 		case got == nil && want == nil:
-			checkRegexes(t, []string{expr}, []string{value, expr})
-			checkRegexes(t, crowded(expr), []string{value, expr})
+			// The reference's time is the product of both lengths, and the fuzzer takes ten seconds for a hang.
+			longest := max(64, 100_000/(len(expr)+1))
+			values := []string{value[:min(len(value), longest)], expr[:min(len(expr), longest)]}
+			checkRegexes(t, []string{expr}, values)
+			checkRegexes(t, crowded(expr), values)
 		case got == nil || want == nil && !strings.Contains(got.Error(), "over the limit"):
 			t.Fatalf("%q: Validate says %v, but regexp says %v", expr, got, want)
 		}
