@@ -1,5 +1,5 @@
 apiVersion: gateway.networking.k8s.io/v1
-date: "2027-01-02T12:40:38Z"
+date: "2027-01-02T13:58:31Z"
 gatewayAPIChannel: experimental
 gatewayAPIVersion: v1.6.3
 implementation:
@@ -7,7 +7,7 @@ implementation:
   organization: Sluice
   project: sluice
   url: ""
-  version: 4f79f80
+  version: 96c47b8
 kind: ConformanceReport
 mode: default
 profiles:
