@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"sluice.dev/sluice/controller/objects"
@@ -27,19 +26,10 @@ type awaitingCopies struct {
 	objects.Source
 
 	mu      sync.Mutex
-	deliver func([]objects.Change)       // nil once Run has returned
-	passed  map[objectKey]objects.Object // Secrets, Gateways and ListenerSets; nil before the first batch
-	held    map[objectKey]heldChange
+	deliver func([]objects.Change)         // nil once Run has returned
+	passed  map[objects.Key]objects.Object // Secrets, Gateways and ListenerSets; nil before the first batch
+	held    map[objects.Key]heldChange
 	alarm   *time.Timer
-}
-
-type objectKey struct {
-	kind reflect.Type
-	types.NamespacedName
-}
-
-func keyOf(object objects.Object) objectKey {
-	return objectKey{reflect.TypeOf(object), client.ObjectKeyFromObject(object)}
 }
 
 type heldChange struct {
@@ -48,7 +38,7 @@ type heldChange struct {
 }
 
 func (a *awaitingCopies) Run(ctx context.Context, deliver func([]objects.Change)) error {
-	a.deliver, a.held = deliver, map[objectKey]heldChange{}
+	a.deliver, a.held = deliver, map[objects.Key]heldChange{}
 	a.alarm = time.AfterFunc(copyPatience, func() { a.take(nil) })
 	a.alarm.Stop() // until something is held
 	defer func() {
@@ -65,7 +55,7 @@ func (a *awaitingCopies) take(changes []objects.Change) {
 	defer a.mu.Unlock()
 	first, until := a.passed == nil, time.Now().Add(copyPatience)
 	if first {
-		a.passed, until = map[objectKey]objects.Object{}, time.Time{}
+		a.passed, until = map[objects.Key]objects.Object{}, time.Time{}
 	}
 	var batch []objects.Change
 	for _, change := range changes {
@@ -80,7 +70,7 @@ func (a *awaitingCopies) take(changes []objects.Change) {
 
 // hold takes in the kinds that may have to wait. A later change keeps an earlier one's deadline.
 func (a *awaitingCopies) hold(change objects.Change, until time.Time) bool {
-	key := keyOf(change.Object)
+	key := objects.KeyOf(change.Object)
 	switch change.Object.(type) {
 	case *corev1.Secret:
 		if !change.Deleted {
@@ -128,7 +118,7 @@ func (a *awaitingCopies) mustWait(change objects.Change, before objects.Object) 
 		return isSecret
 	}
 	for secret := range secretsOf(change.Object).Difference(secretsOf(before)) {
-		if a.passed[objectKey{reflect.TypeFor[*corev1.Secret](), secret}] == nil {
+		if a.passed[objects.Key{Type: reflect.TypeFor[*corev1.Secret](), NamespacedName: secret}] == nil {
 			return true
 		}
 	}

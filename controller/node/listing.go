@@ -27,7 +27,7 @@ type onceListed struct {
 }
 
 func (o *onceListed) Run(ctx context.Context, deliver func([]objects.Change)) error {
-	held, logged := map[objectKey]objects.Change{}, false // held is nil once delivered
+	held, logged := map[objects.Key]objects.Change{}, false // held is nil once delivered
 	return o.Source.Run(ctx, func(changes []objects.Change) {
 		if held == nil {
 			deliver(changes)
@@ -44,9 +44,9 @@ func (o *onceListed) Run(ctx context.Context, deliver func([]objects.Change)) er
 	})
 }
 
-func keepLatest(held map[objectKey]objects.Change, changes []objects.Change) {
+func keepLatest(held map[objects.Key]objects.Change, changes []objects.Change) {
 	for _, change := range changes {
-		if key := keyOf(change.Object); change.Deleted {
+		if key := objects.KeyOf(change.Object); change.Deleted {
 			delete(held, key)
 		} else {
 			held[key] = change

@@ -3,9 +3,11 @@ package objects
 
 import (
 	"context"
+	"reflect"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Object is a pointer to a typed, defaulted API object in its storage version:
@@ -14,6 +16,17 @@ import (
 type Object interface {
 	metav1.Object
 	runtime.Object
+}
+
+// Key tells an object from all others, of any kind.
+type Key struct {
+	Type reflect.Type
+	types.NamespacedName
+}
+
+// KeyOf gives an object's Key.
+func KeyOf(object Object) Key {
+	return Key{reflect.TypeOf(object), types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}}
 }
 
 // Change is the arrival, replacement or removal of one object.

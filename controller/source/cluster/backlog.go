@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"reflect"
 	"sync"
 
 	"sluice.dev/sluice/controller/objects"
@@ -14,12 +13,7 @@ type backlog struct {
 	wake chan struct{}
 
 	mu      sync.Mutex
-	entries map[objectKey]entry
-}
-
-type objectKey struct {
-	kind            reflect.Type
-	namespace, name string
+	entries map[objects.Key]entry
 }
 
 type entry struct {
@@ -28,11 +22,11 @@ type entry struct {
 }
 
 func newBacklog() *backlog {
-	return &backlog{wake: make(chan struct{}, 1), entries: map[objectKey]entry{}}
+	return &backlog{wake: make(chan struct{}, 1), entries: map[objects.Key]entry{}}
 }
 
 func (b *backlog) put(latest entry) {
-	key := objectKey{reflect.TypeOf(latest.Object), latest.Object.GetNamespace(), latest.Object.GetName()}
+	key := objects.KeyOf(latest.Object)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if earlier, ok := b.entries[key]; ok {
@@ -52,7 +46,7 @@ func (b *backlog) put(latest entry) {
 func (b *backlog) take() []objects.Change {
 	b.mu.Lock()
 	entries := b.entries
-	b.entries = map[objectKey]entry{}
+	b.entries = map[objects.Key]entry{}
 	b.mu.Unlock()
 
 	batch := make([]objects.Change, 0, len(entries))
