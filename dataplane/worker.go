@@ -123,7 +123,7 @@ func (w *worker) admit(fd int, local, remote netip.AddrPort) {
 	if margin := e.options.Limits.Connections / 16; excess > -int64(margin) {
 		e.makeRoom(margin)
 	}
-	client := message.Client{Local: local, IP: remote.Addr().String()}
+	client := message.Client{Local: local, Remote: remote, IP: remote.Addr().String()}
 	switch {
 	case excess > int64(reservedDescriptors()/2):
 		taker.reject(fd)

@@ -2,6 +2,7 @@ package matcher
 
 import (
 	"iter"
+	"maps"
 	"strings"
 )
 
@@ -95,4 +96,12 @@ func (h *Hosts[T]) walk(host string, yield func(T) bool) {
 	if h.hasAnyHost {
 		yield(h.anyHost)
 	}
+}
+
+// All yields each pattern with its value, in no order.
+func (h *Hosts[T]) All() iter.Seq2[string, T] {
+	if h == nil {
+		return maps.All(map[string]T{})
+	}
+	return maps.All(h.byPattern)
 }

@@ -1,5 +1,7 @@
 package matcher
 
+import "iter"
+
 // Router holds the tables of one listener's hostnames.
 type Router[T any] struct {
 	tables *Hosts[*Table[T]]
@@ -20,4 +22,18 @@ func (r *Router[T]) Lookup(req *Request, scratch *Scratch) (value T, ok bool) {
 		}
 	}
 	return value, ok
+}
+
+// All yields the value of every entry with its hostname pattern. Those of one
+// hostname come together, in order of precedence.
+func (r *Router[T]) All() iter.Seq2[string, T] {
+	return func(yield func(string, T) bool) {
+		for pattern, table := range r.tables.All() {
+			for place := len(table.values) - 1; place > int(noRule); place-- {
+				if !yield(pattern, table.values[place]) {
+					return
+				}
+			}
+		}
+	}
 }

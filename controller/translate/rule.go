@@ -51,7 +51,7 @@ const internalFault = "a fault in Sluice keeps it from being read"
 func (rt *route) addRules(rules []rule) {
 	for i := range rules {
 		r := &rules[i]
-		r.action.Route = rt.rules.fullName
+		r.action.Kind, r.action.Route, r.action.Matches = rt.id.Kind, rt.rules.fullName, r.matches
 		sameName := func(other rule) bool { return other.action.Name == r.action.Name }
 		if first := slices.IndexFunc(rules[:i], sameName); first >= 0 && r.action.Name != "" {
 			r.invalid.add(unsupported("rules[%d] has the same name", first), "name")
@@ -66,7 +66,7 @@ func (rt *route) addRules(rules []rule) {
 func (rt *route) addRule(r *rule) {
 	action := r.action
 	if len(r.invalid) > 0 {
-		action = config.Rule{Route: action.Route, Index: action.Index, Name: action.Name, GRPC: action.GRPC, Invalid: true}
+		action = config.Rule{Kind: action.Kind, Route: action.Route, Index: action.Index, Name: action.Name, Matches: action.Matches, GRPC: action.GRPC, Invalid: true}
 	} else {
 		rt.anyValid = true
 		rt.services = append(rt.services, r.services...)

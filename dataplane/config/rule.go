@@ -1,12 +1,19 @@
 package config
 
-import "time"
+import (
+	"time"
+
+	"sluice.dev/sluice/matcher"
+)
 
 // Rule is what happens to a request that a route rule matched.
 type Rule struct {
+	Kind  string // of the route
 	Route string // namespace/name
 	Index int    // position in the route
 	Name  string // may be empty
+	// Matches are those that lead here. They are kept only to be shown.
+	Matches []matcher.Match
 
 	// Invalid makes the rule answer 500, as when a filter cannot be resolved.
 	Invalid  bool
@@ -17,6 +24,8 @@ type Rule struct {
 	GRPC    bool
 	Retry   *Retry
 	Session *Session
+	// Policy is the route's and the rule's own. It may be nil.
+	Policy *Policy
 }
 
 // Retry repeats a request that failed or got one of the Codes, whatever its method.
@@ -58,6 +67,7 @@ type Timeouts struct {
 
 // Filters holds the filters of a rule or a backend; nil means absent.
 type Filters struct {
+	ExternalAuth    *ExternalAuth // runs before the others
 	RequestHeaders  *HeaderEdit
 	ResponseHeaders *HeaderEdit
 	Redirect        *Redirect

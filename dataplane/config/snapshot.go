@@ -81,6 +81,11 @@ type Port struct {
 	Listeners *matcher.Hosts[*Listener]
 	// BackendCertificate is shown to backends that ask for one. It may be nil.
 	BackendCertificate *tls.Certificate
+	// Policy may be nil.
+	Policy *PortPolicy
+	// Guarded says that some listener or rule here has a Guard that Restricts, or an
+	// ExternalAuth filter, so that hosts and paths with two readings need care.
+	Guarded bool
 }
 
 // Listener is one Gateway listener with the rules of all its routes.
@@ -89,10 +94,12 @@ type Listener struct {
 	// Routes is set for HTTP and HTTPS, and nil for the other protocols.
 	Routes *matcher.Router[*Rule]
 	// Streams holds the rules of the other protocols: by SNI for TLS, and under ""
-	// for TCP and UDP. Of such a rule, only the backends' weights and Services count.
+	// for TCP and UDP. Of such a rule, only the Policy and the backends' weights and Services count.
 	Streams *matcher.Hosts[*Rule]
 	// TLS is set to terminate TLS. On a TLS port, nil means passthrough.
 	TLS *ServerTLS
+	// Policy is the Gateway's and the listener's own. It may be nil.
+	Policy *Policy
 }
 
 // ServerTLS is how a listener answers handshakes.

@@ -140,6 +140,7 @@ func (c *greeting) readPreface() {
 			c.handOver(c.HTTP1.Serve(c.conn, c.client, c.Handler))
 		case n == len(http2.Preface):
 			c.conn.Consume(n)
+			c.client.HTTP2 = true
 			c.handOver(c.HTTP2.Serve(c.conn, c.client, c.Handler))
 		case c.conn.Read():
 			continue

@@ -219,7 +219,7 @@ func (d *Downstream) Fail(failure message.Failure) {
 		return
 	}
 	d.closing, d.lastRequest, d.body = true, false, bodyDecoder{}
-	d.server.Refuse(d, failure)
+	d.server.Refuse(d, d.Client(), failure)
 }
 
 // Expire implements loop.Owner.

@@ -171,7 +171,7 @@ func (d *Downstream) startExchange(b *headerBlock) {
 
 func (d *Downstream) refuse(st *stream, f *message.Fault) {
 	busy := st.hold()
-	d.server.Refuse(st, f.FromClient)
+	d.server.Refuse(st, d.Client(), f.FromClient)
 	st.letGo(busy)
 }
 

@@ -56,7 +56,7 @@ type Handler interface {
 	// Open links a new exchange to downstream and returns the exchange's end.
 	Open(downstream Stream, client *Client) Stream
 	// Refuse writes the whole response to a request that cannot be served.
-	Refuse(downstream Stream, failure Failure)
+	Refuse(downstream Stream, client *Client, failure Failure)
 	// Disconnected is called once for each connection, when it has closed.
 	Disconnected()
 }
@@ -64,8 +64,10 @@ type Handler interface {
 // Client describes a downstream connection.
 type Client struct {
 	Local  netip.AddrPort
-	IP     string // the peer's address, as text for forwarded fields
-	Scheme string // empty for a connection that is not HTTP
+	Remote netip.AddrPort // the peer, or the client that its PROXY header names
+	IP     string         // Remote's address, as text for forwarded fields
+	Scheme string         // empty for a connection that is not HTTP
+	HTTP2  bool
 
 	ServerName string         // from SNI, in the form that hosts are matched in
 	VerifiedBy *x509.CertPool // the CAs that the client's certificate had to satisfy, if any

@@ -34,6 +34,7 @@ func (x *exchange) attempt() {
 	} else {
 		x.endpoint = x.service.Acquire(x.use, now, x.tried)
 	}
+	x.observeAttempt()
 	x.setTimer()
 	if x.endpoint.IsTrial(now) {
 		p.dialer.Evict([]*upstream.Endpoint{x.endpoint})

@@ -26,13 +26,15 @@ type progress struct {
 	client     *message.Client
 	request    *message.Head
 
-	port    *config.Port
-	rule    *config.Rule
-	backend *config.Backend
-	service *upstream.Service
-	pinned  *upstream.Endpoint // by the request's session
-	origin  string             // as the client sent it, for CORS
-	mirrors []*mirror
+	caller   filter.Caller
+	port     *config.Port
+	listener *config.Listener
+	rule     *config.Rule
+	backend  *config.Backend
+	service  *upstream.Service
+	pinned   *upstream.Endpoint // by the request's session
+	origin   string             // as the client sent it, for CORS
+	mirrors  []*mirror
 
 	// Set during an attempt. During a backoff, upstream alone is.
 	endpoint *upstream.Endpoint
@@ -43,7 +45,9 @@ type progress struct {
 
 	began, attemptBegan, lastActive, retryAt, checkupAt time.Duration
 
-	status        int // once the final response has begun
+	status        int    // once the final response has begun
+	reason        string // for an answer of our own, or an exchange that was cut
+	requestBytes  int64
 	responseBytes int64
 	bodyInvited   bool // a 100 or some of the body has passed
 	requestEnded  bool
@@ -53,6 +57,8 @@ type progress struct {
 	tunnel        bool
 	terminated    bool // a stream that came to us under TLS
 	uncounted     bool // not a client's request
+
+	observed
 }
 
 func (p *Proxy) newExchange(downstream message.Stream, client *message.Client) *exchange {
@@ -82,7 +88,7 @@ func (x *exchange) answerable() bool { return x.status == 0 && x.client.Scheme !
 
 // answer ends the exchange with a response of our own.
 func (x *exchange) answer(h *message.Head, reason string) {
-	x.status = h.Status
+	x.status, x.reason = h.Status, reason
 	x.filterResponse(h)
 	if reason != "" && isGRPC(x.request) {
 		x.proxy.answers.sendGRPC(x.downstream, h, reason)
@@ -105,6 +111,7 @@ func (x *exchange) fail(failure message.Failure) {
 		x.answer(x.proxy.answers.head(failure.Status), failure.Reason)
 		return
 	}
+	x.reason = failure.Reason
 	x.downstream.Reset(failure)
 	x.finish()
 }
@@ -118,9 +125,7 @@ func (x *exchange) finishIfDone() {
 // finish recycles an exchange whose links are both over.
 func (x *exchange) finish() {
 	p := x.proxy
-	if x.status != 0 && !x.uncounted {
-		p.Requests[x.status].Add(1)
-	}
+	x.record()
 	if x.endpoint != nil && !x.tunnel && !x.uncounted && p.dialer.Prover != nil {
 		p.bulky.observe(x.rule, x.responseBytes)
 	}

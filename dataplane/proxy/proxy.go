@@ -15,8 +15,7 @@ import (
 
 // Proxy serves the requests of one loop.
 type Proxy struct {
-	// Requests counts finished exchanges by status. Any goroutine may read it.
-	Requests [1000]atomic.Uint64
+	Recorder
 
 	loop    *loop.Loop
 	limits  config.Limits
@@ -44,7 +43,7 @@ func (p *Proxy) Open(downstream message.Stream, client *message.Client) message.
 }
 
 // Refuse implements message.Handler.
-func (p *Proxy) Refuse(downstream message.Stream, failure message.Failure) {
-	p.Requests[failure.Status].Add(1)
+func (p *Proxy) Refuse(downstream message.Stream, client *message.Client, failure message.Failure) {
+	p.recordRefusal(client, failure)
 	p.answers.send(downstream, p.answers.head(failure.Status), failure.Reason)
 }

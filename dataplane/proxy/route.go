@@ -16,7 +16,8 @@ import (
 func (x *exchange) route() {
 	routing := x.proxy.routing.Load()
 	x.port = routing.Port(x.client.Local)
-	filter.Identify(x.request, x.client, x.dialledPort())
+	x.identify()
+	x.observeRequest()
 	if x.request.Path == "*" { // asks about the server itself, which is us
 		x.answer(x.proxy.answers.head(http.StatusOK), "")
 		return
@@ -29,14 +30,6 @@ func (x *exchange) route() {
 	if x.applyFilters(&x.rule.Filters, routing.services) {
 		x.routeToBackend(routing.services)
 	}
-}
-
-// dialledPort is the listener's port as the client knows it.
-func (x *exchange) dialledPort() uint16 {
-	if x.port != nil && x.port.Number != 0 {
-		return x.port.Number
-	}
-	return x.client.Local.Port()
 }
 
 // match finds the request's rule. It resolves the path's dot segments, so that the
@@ -54,7 +47,7 @@ func (x *exchange) match() *message.Failure {
 			return &misdirected
 		}
 	}
-	if !ok || listener.Routes == nil {
+	if x.listener = listener; !ok || listener.Routes == nil {
 		return &noRule
 	}
 	forward, path := p.scratch.Path(request.Path)
@@ -97,7 +90,7 @@ func (x *exchange) applyFilters(filters *config.Filters, services upstream.Servi
 	}
 	if filters.Redirect != nil {
 		h := x.proxy.answers.head(filters.Redirect.Status)
-		h.Add("Location", filter.Location(x.request, filters.Redirect, x.client, x.dialledPort()), message.EndToEnd)
+		h.Add("Location", x.location(filters.Redirect), message.EndToEnd)
 		x.answer(h, "")
 		return false
 	}

@@ -19,6 +19,7 @@ func (s *requestSide) WriteHead(h *message.Head) {
 
 func (s *requestSide) WriteBody(p []byte) {
 	s.lastActive, s.bodyInvited = s.proxy.loop.Now(), true
+	s.requestBytes += int64(len(p))
 	s.replay.record(&s.proxy.loop.Buffers, p)
 	s.upstream.WriteBody(p)
 	for _, m := range s.mirrors {
@@ -35,6 +36,7 @@ func (s *requestSide) TakesPipes() bool {
 
 func (s *requestSide) WritePipe(p *loop.Pipe) {
 	s.lastActive = s.proxy.loop.Now()
+	s.requestBytes += int64(p.Len())
 	s.replay.release(&s.proxy.loop.Buffers)
 	s.upstream.(message.Splicer).WritePipe(p)
 }
@@ -85,6 +87,7 @@ type responseSide exchange
 func (s *responseSide) Connected(stream message.Stream) {
 	x := (*exchange)(s)
 	x.guard(func() {
+		x.observeConnection()
 		x.send(stream, true)
 		if _, raw := stream.(*link.Raw); raw {
 			x.endpoint.Succeeded(x.attemptBegan)
@@ -101,6 +104,7 @@ func (s *responseSide) WriteHead(h *message.Head) {
 		x.downstream.WriteHead(h)
 		return
 	}
+	x.observeResponse(h)
 	x.judgeResponse(h)
 	if x.retriesStatus(h.Status) {
 		x.retry()

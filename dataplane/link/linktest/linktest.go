@@ -85,7 +85,7 @@ func (b *Bench) Open(downstream message.Stream, _ *message.Client) message.Strea
 }
 
 // Refuse implements message.Handler.
-func (*Bench) Refuse(downstream message.Stream, failure message.Failure) {
+func (*Bench) Refuse(downstream message.Stream, _ *message.Client, failure message.Failure) {
 	downstream.WriteHead(&message.Head{Status: failure.Status, End: true})
 }
 
