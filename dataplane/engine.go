@@ -31,6 +31,7 @@ type Engine struct {
 	running sync.WaitGroup
 	budget  *memory.Budget
 	panics  panics
+	shared  proxy.Shared
 
 	routing     atomic.Pointer[proxy.Routing]
 	connections atomic.Int64
@@ -84,6 +85,7 @@ func (e *Engine) Apply(snapshot *config.Snapshot) {
 		return
 	}
 	services, retired := e.catalog.Update(snapshot.Services)
+	e.shared.Reconfigure(snapshot)
 	e.routing.Store(proxy.NewRouting(snapshot.Ports, services))
 	addresses := make(map[config.Address]string, len(snapshot.Ports))
 	for _, port := range snapshot.Ports {

@@ -58,7 +58,7 @@ func (e *Engine) startWorkers() error {
 			Loop: l, Index: i, Limits: limits, HTTP1: http1.NewCodec(limits), HTTP2: http2.NewCodec(l, limits),
 			Prover: e.kernel.prover, ShedAll: e.shedIdle,
 		}
-		w.Proxy = proxy.New(w.dialer, &e.routing)
+		w.Proxy = proxy.New(w.dialer, &e.routing, &e.shared)
 		w.greeter = &greet.Greeter{
 			Loop: l, Limits: limits, Routing: &e.routing, Tickets: tickets, HTTP1: w.dialer.HTTP1, HTTP2: w.dialer.HTTP2,
 			Proxy: w.Proxy, Handler: w,

@@ -17,6 +17,7 @@ import (
 type Proxy struct {
 	Recorder
 
+	shared  *Shared
 	loop    *loop.Loop
 	limits  config.Limits
 	routing *atomic.Pointer[Routing]
@@ -31,10 +32,20 @@ type Proxy struct {
 	mirrors   map[config.ServiceKey]mirrorSet // in flight
 }
 
+// Shared is what the proxies of all loops have in common.
+type Shared struct {
+	Recording
+}
+
+// Reconfigure follows each new snapshot.
+func (*Shared) Reconfigure(*config.Snapshot) {}
+
 // New returns the proxy for the dialer's loop. Each request is served by the
 // Routing that is current when it arrives.
-func New(dialer *upstream.Dialer, routing *atomic.Pointer[Routing]) *Proxy {
-	return &Proxy{loop: dialer.Loop, limits: dialer.Limits, routing: routing, dialer: dialer, bulky: bulkyRules{}, mirrors: map[config.ServiceKey]mirrorSet{}}
+func New(dialer *upstream.Dialer, routing *atomic.Pointer[Routing], shared *Shared) *Proxy {
+	p := &Proxy{shared: shared, loop: dialer.Loop, limits: dialer.Limits, routing: routing, dialer: dialer, bulky: bulkyRules{}, mirrors: map[config.ServiceKey]mirrorSet{}}
+	p.startRecording()
+	return p
 }
 
 // Open implements message.Handler.

@@ -13,6 +13,11 @@ type Recorder struct {
 	Requests [1000]atomic.Uint64
 }
 
+// Recording is what the Recorders of all loops share.
+type Recording struct{}
+
+func (*Proxy) startRecording() {}
+
 // observed is what an exchange keeps only in order to record it.
 type observed struct{}
 
