@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 
 # Where .ci/tools installs.
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sluice
-export PATH := $(TOOLS)/kubernetes/bin:$(TOOLS)/lint/bin:$(PATH)
+export PATH := $(TOOLS)/kubernetes/bin:$(TOOLS)/lint/bin:$(TOOLS)/peers/bin:$(PATH)
 
 IMAGE ?= sluice:dev
 ARCH := amd64 arm64
@@ -74,3 +74,4 @@ clean:
 include deploy/e2e/e2e.mk
 include deploy/stress/fuzz.mk
 include deploy/stress/stress.mk
+include deploy/release/release.mk
