@@ -45,7 +45,8 @@ func depth(root string) (levels int) {
 	return levels
 }
 
-func resolveCgroup(path string) (string, error) {
+// ResolveCgroup returns the directory that [OpenFastPath] would attach to.
+func ResolveCgroup(path string) (string, error) {
 	if path == "" {
 		return CgroupRoot()
 	}

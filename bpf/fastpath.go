@@ -38,7 +38,7 @@ type FastPath struct {
 // process and the backends. The error wraps [ErrBadCgroup], [os.ErrPermission],
 // [ErrOutsideCgroup] or [ErrUnsafeKernel] when one of those is the cause.
 func OpenFastPath(cgroup string) (*FastPath, error) {
-	cgroup, err := resolveCgroup(cgroup)
+	cgroup, err := ResolveCgroup(cgroup)
 	if err != nil {
 		return nil, err
 	}

@@ -29,11 +29,9 @@ type Fence struct {
 // making the directory if need be. It changes nothing that is pinned there.
 // Without privileges, the error wraps [os.ErrPermission].
 func OpenFence(directory string) (*Fence, error) {
-	var trial fenceObjects
-	if err := loadFenceObjects(&trial, nil); err != nil {
-		return nil, fmt.Errorf("load the fence: %w", explain(err))
+	if err := CheckFence(directory); err != nil {
+		return nil, err
 	}
-	defer trial.Close()
 	opened, err := openPinDirectory(directory)
 	if err != nil {
 		return nil, fmt.Errorf("pin directory %q: %w", directory, err)

@@ -27,18 +27,20 @@ type FenceEditor struct {
 	fenced, refusals *ebpf.Map // nil if not pinned
 }
 
-func openPinDirectory(path string) (*os.File, error) {
+// checkPinDirectory allows for one that is yet to be made.
+func checkPinDirectory(path string) error {
 	var filesystem unix.Statfs_t
 	err := unix.Statfs(path, &filesystem)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = unix.Statfs(filepath.Dir(path), &filesystem)
 	}
-	if err != nil {
-		return nil, err
+	if err == nil && filesystem.Type != unix.BPF_FS_MAGIC {
+		return errors.New("not on a BPF file system (to mount one: mount -t bpf bpf /sys/fs/bpf)")
 	}
-	if filesystem.Type != unix.BPF_FS_MAGIC {
-		return nil, errors.New("not on a BPF file system (to mount one: mount -t bpf bpf /sys/fs/bpf)")
-	}
+	return err
+}
+
+func openPinDirectory(path string) (*os.File, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, err
 	}

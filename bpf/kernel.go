@@ -19,13 +19,14 @@ var (
 	mptcpBackports = map[[2]int]int{{6, 1}: 159, {6, 6}: 118, {6, 12}: 60, {6, 17}: 10}
 )
 
-func checkKernel() error {
+// Release is the running kernel's version.
+func Release() string {
 	var system unix.Utsname
-	if err := unix.Uname(&system); err != nil {
-		return fmt.Errorf("read the kernel's version: %w", err)
-	}
-	return checkRelease(unix.ByteSliceToString(system.Release[:]))
+	_ = unix.Uname(&system) // fails only for a bad pointer
+	return unix.ByteSliceToString(system.Release[:])
 }
+
+func checkKernel() error { return checkRelease(Release()) }
 
 // checkRelease takes a release at its word. One that hides its patch level, as
 // in 6.8.0-51-generic, is refused even if its vendor has applied the fix.

@@ -17,7 +17,42 @@ type accelerators struct {
 	steering *bpf.Steering
 	fastPath *bpf.FastPath
 	prover   *upstream.Prover
-	denied   bool // the fast path lacked privileges, which openSteering reports
+
+	steeringErr, fastPathErr error // why each is nil, unless it was not wanted
+}
+
+// Kernel is what an engine found at its start.
+type Kernel struct {
+	Steering Feature `json:"steering"`
+	FastPath Feature `json:"fastPath"`
+}
+
+// Feature is one use of eBPF. It is off with no Reason if it was not wanted.
+type Feature struct {
+	On     bool   `json:"on"`
+	Reason string `json:"reason,omitempty"`
+}
+
+func featureOf(on bool, err error) Feature {
+	if err != nil {
+		return Feature{Reason: err.Error()}
+	}
+	return Feature{On: on}
+}
+
+// Kernel says which eBPF programs are in use, and why the others are not.
+func (e *Engine) Kernel() Kernel {
+	a := &e.kernel
+	a.mu.RLock()
+	defer a.mu.RUnlock()
+	return Kernel{featureOf(a.steering != nil, a.steeringErr), featureOf(a.fastPath != nil, a.fastPathErr)}
+}
+
+// Defaults returns the options that an engine would choose in this process.
+func Defaults() (Options, error) {
+	var o Options
+	err := o.complete()
+	return o, err
 }
 
 // openFastPath fails only for a cgroup that the user named and that is not one.
@@ -26,14 +61,13 @@ func (e *Engine) openFastPath() error {
 		return nil
 	}
 	path, err := bpf.OpenFastPath(e.options.Cgroup)
-	switch {
+	switch e.kernel.fastPathErr = err; {
 	case err == nil:
 		e.kernel.fastPath, e.kernel.prover = path, upstream.NewProver(path, e.log, e.panicked)
 		e.log.Info("the fast path to local backends is on")
 	case e.options.Cgroup != "" && errors.Is(err, bpf.ErrBadCgroup):
 		return err
-	case errors.Is(err, os.ErrPermission):
-		e.kernel.denied = true
+	case errors.Is(err, os.ErrPermission): // openSteering reports it
 	default:
 		e.log.Warn("the fast path is off, so local backends are reached by TCP", "reason", err)
 	}
@@ -45,7 +79,8 @@ func (e *Engine) openSteering() error {
 	if e.options.NoSteering {
 		return nil
 	}
-	switch err := e.startSteering(); {
+	err := e.startSteering()
+	switch e.kernel.steeringErr = err; {
 	case err != nil && e.options.DedicatedIPs:
 		return fmt.Errorf("%w: %w", errNeedsSteering, err)
 	case errors.Is(err, os.ErrPermission):
@@ -56,7 +91,7 @@ func (e *Engine) openSteering() error {
 	default:
 		e.log.Info("connections are steered by eBPF")
 	}
-	if e.kernel.denied {
+	if errors.Is(e.kernel.fastPathErr, os.ErrPermission) {
 		e.log.Warn("the fast path is off: attaching to the cgroup is not permitted")
 	}
 	return nil
