@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -18,10 +19,13 @@ func versionCommand() *cobra.Command {
 	}
 }
 
+// release is set by a release build, with -ldflags "-X main.release=v1.2.3".
+var release string
+
 func version() string {
 	own := "unknown"
 	if build, ok := debug.ReadBuildInfo(); ok {
 		own = build.Main.Version
 	}
-	return fmt.Sprintf("%s (Gateway API %s, %s, %s/%s)", own, consts.BundleVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s (Gateway API %s, %s, %s/%s)", cmp.Or(release, own), consts.BundleVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
