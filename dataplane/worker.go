@@ -41,7 +41,7 @@ type worker struct {
 }
 
 func (e *Engine) startWorkers() error {
-	limits, tickets := e.options.Limits, greet.NewTickets()
+	limits, tickets, tallies := e.options.Limits, greet.NewTickets(), new(greet.Tallies)
 	options := loop.Options{
 		Patience: limits.SilenceTimeout, HandshakeSlots: make(chan struct{}, e.options.Workers), Descriptors: &e.descriptors, Panicked: e.panicked,
 	}
@@ -60,8 +60,8 @@ func (e *Engine) startWorkers() error {
 		}
 		w.Proxy = proxy.New(w.dialer, &e.routing, &e.shared)
 		w.greeter = &greet.Greeter{
-			Loop: l, Limits: limits, Routing: &e.routing, Tickets: tickets, HTTP1: w.dialer.HTTP1, HTTP2: w.dialer.HTTP2,
-			Proxy: w.Proxy, Handler: w,
+			Loop: l, Limits: limits, Routing: &e.routing, Tickets: tickets, Tallies: tallies,
+			HTTP1: w.dialer.HTTP1, HTTP2: w.dialer.HTTP2, Proxy: w.Proxy, Handler: w,
 		}
 		w.share, l.OnForget = e.budget.Govern(l, w), w.forget
 		e.workers = append(e.workers, w)
@@ -126,6 +126,7 @@ func (w *worker) admit(fd int, local, remote netip.AddrPort) {
 	client := message.Client{Local: local, Remote: remote, IP: remote.Addr().String()}
 	switch {
 	case excess > int64(reservedDescriptors()/2):
+		w.greeter.RecordOverflow(local)
 		taker.reject(fd)
 	case taker == w:
 		w.serve(fd, client, excess > 0)
@@ -160,6 +161,7 @@ func (w *worker) reconfigured(retired []*upstream.Endpoint, portsChanged bool) {
 	w.Reconfigured()
 	w.dialer.Evict(retired)
 	if portsChanged {
+		w.greeter.Reconfigured()
 		routing := w.engine.routing.Load()
 		w.drainIf(func(client *message.Client) bool { return client.Scheme != "" && !routing.Welcomes(client) })
 	}

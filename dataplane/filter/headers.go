@@ -3,29 +3,9 @@
 package filter
 
 import (
-	"net/netip"
-	"slices"
-
 	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/message"
 )
-
-// Identify replaces what a request claims about its client with what the
-// connection shows. It runs before matching, so that no rule can be fooled.
-// dialled is the listener's port as the client knows it.
-func Identify(request *message.Head, client *message.Client, dialled uint16) {
-	if request.Host == "" { // HTTP/1.0 needs none, but our backends and redirects do
-		var text [64]byte
-		request.Host = request.Keep(netip.AddrPortFrom(client.Local.Addr(), dialled).AppendTo(text[:0]))
-	}
-	request.Fields = append(
-		slices.DeleteFunc(request.Fields, func(f message.Field) bool { return f.Kind == message.Identity }),
-		message.Field{Name: "X-Real-IP", Value: client.IP, Kind: message.Identity},
-		message.Field{Name: "X-Forwarded-For", Value: client.IP, Kind: message.Identity},
-		message.Field{Name: "X-Forwarded-Proto", Value: client.Scheme, Kind: message.Identity},
-		message.Field{Name: "X-Forwarded-Host", Value: request.Host, Kind: message.Identity},
-	)
-}
 
 // Request applies the filters that change a request.
 func Request(request *message.Head, filters *config.Filters) {

@@ -9,13 +9,12 @@ import (
 	"sluice.dev/sluice/matcher"
 )
 
-// Location returns where a redirect sends the request. dialled is the listener's
-// port as the client knows it.
-func Location(request *message.Head, redirect *config.Redirect, client *message.Client, dialled uint16) string {
-	scheme := cmp.Or(redirect.Scheme, client.Scheme)
+// Location returns where a redirect sends the request.
+func Location(request *message.Head, redirect *config.Redirect, caller *Caller) string {
+	scheme := cmp.Or(redirect.Scheme, caller.Scheme)
 	host := cmp.Or(redirect.Host, withoutPort(request.Host))
 	colon, digits := "", ""
-	if port := cmp.Or(redirect.Port, defaultPort(redirect.Scheme), dialled); port != defaultPort(scheme) {
+	if port := cmp.Or(redirect.Port, defaultPort(redirect.Scheme), caller.Port); port != defaultPort(scheme) {
 		colon, digits = ":", request.Decimal(int(port))
 	}
 	return request.Join(scheme, "://", host, colon, digits, editPath(request, redirect.Path), request.Query)

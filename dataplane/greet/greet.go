@@ -1,10 +1,12 @@
 // Package greet takes a client's connection from accept to the codec that serves
-// it: through SNI and the handshake on a TLS port, and the HTTP/2 preface on any.
+// it: through a balancer's PROXY header, SNI and the handshake on a TLS port, and the
+// HTTP/2 preface.
 package greet
 
 import (
 	"crypto/tls"
 	"sync/atomic"
+	"time"
 
 	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/http1"
@@ -22,12 +24,15 @@ type Greeter struct {
 	Limits  config.Limits
 	Routing *atomic.Pointer[proxy.Routing]
 	Tickets *tls.Config // from NewTickets, shared by the loops
+	Tallies *Tallies    // shared by the loops
 	HTTP1   *http1.Codec
 	HTTP2   *http2.Codec
 	Proxy   *proxy.Proxy
 	Handler message.Handler
 
 	scratch matcher.Scratch
+	gates   map[*config.Port]*gate
+	headers headerParser
 }
 
 // Drainer is the owner of a connection that can be asked to wind down.
@@ -39,7 +44,8 @@ type Drainer interface {
 type stage uint8
 
 const (
-	atHello stage = iota
+	atProxyHeader stage = iota
+	atHello
 	inHandshake
 	atPreface
 )
@@ -48,6 +54,7 @@ const (
 type greeting struct {
 	*Greeter
 	conn     *loop.Conn
+	gate     *gate
 	client   message.Client
 	stage    stage
 	hello    helloReader
@@ -74,15 +81,30 @@ func (g *Greeter) Greet(fd int, client message.Client, refusal message.Failure) 
 
 func (c *greeting) begin(refusal message.Failure) {
 	routing := c.Routing.Load()
-	switch port := routing.Port(c.client.Local); {
-	case port == nil || refusal.Failed() && port.Protocol != config.HTTP:
+	port := routing.Port(c.client.Local)
+	if port == nil {
 		c.conn.Close()
+		return
+	}
+	switch c.gate = c.gateOf(port); {
 	case refusal.Failed():
-		c.HTTP1.Serve(c.conn, c.client, c.Handler).Fail(refusal)
-	case port.Protocol == config.HTTP:
+		c.turnAway(connectionLimit, refusal)
+	case !c.gate.enter(c.conn):
+		c.turnAway(portConnectionLimit, portFull)
+	case proxy.ExpectsProxyHeader(port, c.client.Remote.Addr()):
+		c.await(atProxyHeader, c.gate.limits.HandshakeTimeout)
+	default:
+		c.speak(routing, port)
+	}
+}
+
+// speak starts on the port's own protocol.
+func (c *greeting) speak(routing *proxy.Routing, port *config.Port) {
+	switch port.Protocol {
+	case config.HTTP:
 		c.awaitPreface("http")
-	case port.Protocol == config.TLS:
-		c.conn.Timer.After(c.Limits.HandshakeTimeout)
+	case config.TLS:
+		c.await(atHello, c.gate.limits.HandshakeTimeout)
 	default:
 		listener, _ := port.Listeners.Lookup("")
 		c.tunnel(routing, listener)
@@ -90,11 +112,15 @@ func (c *greeting) begin(refusal message.Failure) {
 }
 
 func (c *greeting) awaitPreface(scheme string) {
-	c.stage, c.client.Scheme = atPreface, scheme
-	if c.draining {
+	c.client.Scheme = scheme
+	c.await(atPreface, c.gate.limits.HeadTimeout)
+}
+
+func (c *greeting) await(next stage, limit time.Duration) {
+	if c.stage = next; c.draining {
 		c.hurry()
 	} else {
-		c.conn.Timer.After(c.Limits.HeadTimeout)
+		c.conn.Timer.After(limit)
 	}
 }
 
@@ -117,12 +143,14 @@ func (c *greeting) hurry() {
 // Ready implements loop.Owner.
 func (c *greeting) Ready() {
 	switch {
-	case c.conn.Broken():
-		c.conn.Close()
-	case c.stage == atHello:
-		c.readHello()
 	case c.stage == inHandshake:
 		c.endHandshake()
+	case c.conn.Broken():
+		c.conn.Close()
+	case c.stage == atProxyHeader:
+		c.readProxyHeader()
+	case c.stage == atHello:
+		c.readHello()
 	default:
 		c.readPreface()
 	}
@@ -137,11 +165,14 @@ func (c *greeting) readPreface() {
 		case string(in[:n]) != http2.Preface[:n] && secure != nil && secure.ConnectionState().NegotiatedProtocol == "h2":
 			c.conn.Finish(true)
 		case string(in[:n]) != http2.Preface[:n]:
-			c.handOver(c.HTTP1.Serve(c.conn, c.client, c.Handler))
+			if isProxyHeader(in) {
+				c.record(proxyHeaderUnexpected)
+			}
+			c.handOver(c.HTTP1.Serve(c.conn, c.client, c.gate.limits, c.Handler))
 		case n == len(http2.Preface):
 			c.conn.Consume(n)
 			c.client.HTTP2 = true
-			c.handOver(c.HTTP2.Serve(c.conn, c.client, c.Handler))
+			c.handOver(c.HTTP2.Serve(c.conn, c.client, c.gate.limits, c.Handler))
 		case c.conn.Read():
 			continue
 		case c.conn.ReadErr() != nil:
@@ -153,7 +184,7 @@ func (c *greeting) readPreface() {
 
 func (c *greeting) handOver(next Drainer) {
 	if c.draining {
-		c.conn.Timer.After(c.Limits.HeadTimeout) // the head has begun
+		c.conn.Timer.After(c.gate.limits.HeadTimeout) // the head has begun
 		next.Drain()
 	}
 }
@@ -162,7 +193,7 @@ func (c *greeting) handOver(next Drainer) {
 func (c *greeting) tunnel(routing *proxy.Routing, listener *config.Listener) {
 	rule := proxy.StreamRule(listener, c.client.ServerName)
 	if rule == nil {
-		c.conn.Close()
+		c.reject(noRoute)
 		return
 	}
 	raw := link.NewRaw(c.conn)
@@ -174,10 +205,17 @@ func (c *greeting) tunnel(routing *proxy.Routing, listener *config.Listener) {
 func (c *greeting) Expire() {
 	if c.hurried && (c.stage == inHandshake || c.conn.Pending()) {
 		c.hurried = false
-		c.conn.Timer.After(c.Limits.HandshakeTimeout)
+		c.conn.Timer.After(c.gate.limits.HandshakeTimeout)
 		return
 	}
-	c.conn.Close()
+	switch {
+	case c.hurried || c.stage == atPreface:
+		c.conn.Close()
+	case c.stage == atProxyHeader:
+		c.reject(proxyHeaderTimeout)
+	default:
+		c.reject(tlsTimeout)
+	}
 }
 
 // Closed implements loop.Owner.
@@ -192,6 +230,6 @@ func (*greeting) Unused() bool { return true }
 // Refuse says why the connection is being closed, if the client could read that.
 func (c *greeting) Refuse(failure message.Failure) {
 	if c.client.Scheme == "http" && c.conn.Pending() {
-		c.HTTP1.Serve(c.conn, c.client, c.Handler).Fail(failure)
+		c.HTTP1.Serve(c.conn, c.client, c.gate.limits, c.Handler).Fail(failure)
 	}
 }

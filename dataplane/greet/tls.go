@@ -21,12 +21,14 @@ func (c *greeting) readHello() {
 			c.scratch.Reset()
 			c.client.ServerName, c.hello = strings.Clone(c.scratch.Host(name)), helloReader{}
 			c.answerHello()
+		case isProxyHeader(c.conn.Input()):
+			c.reject(proxyHeaderUnexpected)
 		case !errors.Is(err, errIncomplete):
-			c.conn.Close()
+			c.reject(tlsNotTLS)
 		case c.conn.Read():
 			continue
 		case c.conn.ReadErr() != nil:
-			c.conn.Close()
+			c.endedEarly(tlsClientClosed)
 		}
 		return
 	}
@@ -45,10 +47,14 @@ func (c *greeting) listener(routing *proxy.Routing) *config.Listener {
 func (c *greeting) answerHello() {
 	routing := c.Routing.Load()
 	switch listener := c.listener(routing); {
-	case listener == nil || listener.TLS == nil:
+	case listener == nil:
+		c.reject(tlsUnknownServerName)
+	case listener.TLS == nil:
 		c.tunnel(routing, listener)
-	case len(listener.TLS.Certificates) == 0 || listener.Routes == nil && proxy.StreamRule(listener, c.client.ServerName) == nil:
-		c.conn.Close()
+	case len(listener.TLS.Certificates) == 0:
+		c.reject(tlsNoCertificate)
+	case listener.Routes == nil && proxy.StreamRule(listener, c.client.ServerName) == nil:
+		c.reject(noRoute)
 	default:
 		c.stage, c.client.VerifiedBy = inHandshake, proxy.RequiredCAs(listener.TLS)
 		c.conn.StartTLS(tls.Server, c.serverConfig(listener))
@@ -81,9 +87,15 @@ func (c *greeting) serverConfig(listener *config.Listener) *tls.Config {
 func (c *greeting) endHandshake() {
 	routing := c.Routing.Load()
 	switch listener := c.listener(routing); {
+	case c.conn.Handshaking(): // so it is broken
+		c.reject(tlsClientClosed)
 	case !c.conn.TLS().ConnectionState().HandshakeComplete:
+		c.record(whyHandshakeFailed(c.conn.ReadErr()))
 		c.conn.Finish(true)
-	case listener == nil || listener.TLS == nil || !proxy.Satisfies(&c.client, listener.TLS):
+	case c.conn.Broken():
+		c.conn.Close()
+	case listener == nil || listener.TLS == nil || !proxy.Satisfies(&c.client, listener.TLS) ||
+		!proxy.Announced(&c.client, routing.Port(c.client.Local)):
 		c.conn.Close() // the listener changed meanwhile
 	case listener.Routes == nil:
 		c.tunnel(routing, listener)

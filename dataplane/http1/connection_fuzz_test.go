@@ -47,7 +47,10 @@ func FuzzDownstream(f *testing.F) {
 		f.Add([]byte(strings.ReplaceAll(seed, "|", "\r\n")))
 	}
 	f.Fuzz(func(t *testing.T, in []byte) {
-		output := linktest.Run(t, in, func(b *linktest.Bench) { fuzzCodec().Serve(b.Conn, message.Client{}, b) })
+		output := linktest.Run(t, in, func(b *linktest.Bench) {
+			c := fuzzCodec()
+			c.Serve(b.Conn, message.Client{}, &c.limits, b)
+		})
 		// net/http must be told of a HEAD, and refuses some values of Trailer.
 		if !bytes.Contains(in, []byte("HEAD")) && !bytes.Contains(bytes.ToLower(in), []byte("trailer")) {
 			checkResponses(t, output)

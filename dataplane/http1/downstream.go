@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net/http"
 
+	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/link"
 	"sluice.dev/sluice/dataplane/loop"
 	"sluice.dev/sluice/dataplane/message"
@@ -40,14 +41,17 @@ type Downstream struct {
 }
 
 // Serve takes over a client's connection, whose timer has the first head's deadline.
-func (c *Codec) Serve(conn *loop.Conn, client message.Client, server message.Handler) *Downstream {
-	d := &Downstream{wire: wire{End: link.End{Conn: conn}, codec: c}, server: server, client: client, awaitsHead: true}
+func (c *Codec) Serve(conn *loop.Conn, client message.Client, limits *config.Limits, server message.Handler) *Downstream {
+	d := &Downstream{wire: wire{End: link.End{Conn: conn}, codec: c, limits: limits}, server: server, client: client, awaitsHead: true}
 	conn.HandOver(d)
 	return d
 }
 
 // Client describes the connection.
 func (d *Downstream) Client() *message.Client { return &d.client }
+
+// Limits are those that the connection began with.
+func (d *Downstream) Limits() *config.Limits { return d.limits }
 
 // Retire makes the next response the last, however long its request takes to come.
 func (d *Downstream) Retire() { d.retiring = true }
@@ -138,13 +142,13 @@ func (d *Downstream) awaitRequest() bool {
 
 func (d *Downstream) startHeadTimeout() {
 	d.awaitsHead = true
-	d.Conn.Timer.After(d.codec.limits.HeadTimeout)
+	d.Conn.Timer.After(d.limits.HeadTimeout)
 }
 
 func (d *Downstream) startExchange(size int) *fault {
 	h := d.codec.requests.Get()
 	d.request = h
-	t, f := parseRequest(d.take(size, h), h, d.codec.limits.HeadFields)
+	t, f := parseRequest(d.take(size, h), h, d.limits.HeadFields)
 	d.toHEAD = h.Method == http.MethodHead
 	d.Conn.Loop().Grow(size + len(h.Fields)*message.FieldWeight)
 	if f != nil {
@@ -191,7 +195,7 @@ func (d *Downstream) completeIfDone() {
 	if d.draining {
 		d.Conn.Timer.After(link.DrainGrace)
 	} else {
-		d.Conn.Timer.After(d.codec.limits.IdleTimeout)
+		d.Conn.Timer.After(d.limits.IdleTimeout)
 	}
 	if d.Conn.Pending() {
 		d.Conn.Wake()

@@ -79,7 +79,7 @@ func (d *Downstream) Reset(message.Failure) {
 	}
 	// Discarding the rest of the body keeps the connection, and lets a client
 	// that writes before it reads get to the response.
-	d.Conn.Timer.After(d.codec.limits.HeadTimeout)
+	d.Conn.Timer.After(d.limits.HeadTimeout)
 	d.Conn.Wake()
 }
 

@@ -35,7 +35,7 @@ type Upstream struct {
 
 // Start takes over a new connection to a backend.
 func (u *Upstream) Start(c *Codec, conn *loop.Conn, pool Pool) {
-	u.codec, u.Conn, u.pool = c, conn, pool
+	u.codec, u.limits, u.Conn, u.pool = c, &c.limits, conn, pool
 	conn.HandOver(u)
 }
 
@@ -134,7 +134,7 @@ func (u *Upstream) readResponse() bool {
 
 func (u *Upstream) relayHead(size int) *fault {
 	h := &u.codec.passing
-	t, f := parseResponse(u.take(size, h), h, u.codec.limits.HeadFields, u.toHEAD)
+	t, f := parseResponse(u.take(size, h), h, u.limits.HeadFields, u.toHEAD)
 	switch {
 	case f != nil:
 		return f

@@ -19,7 +19,7 @@ type Codec struct {
 	passing message.Head
 }
 
-// NewCodec returns the codec for a loop.
+// NewCodec returns the codec for a loop. The limits are for backends.
 func NewCodec(limits config.Limits) *Codec { return &Codec{limits: limits} }
 
 // Held implements loop.Holder, for what awaits reuse.
@@ -31,7 +31,8 @@ func (c *Codec) Forget() { c.requests.Forget() }
 // wire is the part of a connection that is the same on both sides: bodies.
 type wire struct {
 	link.End
-	codec *Codec
+	codec  *Codec
+	limits *config.Limits
 
 	scanner headScanner
 	body    bodyDecoder
@@ -80,7 +81,7 @@ func (w *wire) endBody(trailers []message.Field) {
 // readSection waits for a whole head or trailers, and returns its size or 0.
 func (w *wire) readSection() (int, *fault) {
 	for {
-		if size, f := w.scanner.scan(w.Conn.Input(), w.codec.limits.HeadBytes); size > 0 || f != nil {
+		if size, f := w.scanner.scan(w.Conn.Input(), w.limits.HeadBytes); size > 0 || f != nil {
 			return size, f
 		}
 		if !w.Conn.Read() {
@@ -149,7 +150,7 @@ func (w *wire) readTrailers() ([]message.Field, *fault) {
 		return nil, f
 	}
 	h := &w.codec.passing
-	if f := parseTrailers(w.take(size, h), h, w.codec.limits.HeadFields); f != nil {
+	if f := parseTrailers(w.take(size, h), h, w.limits.HeadFields); f != nil {
 		return nil, f
 	}
 	w.body.state = bodyDone

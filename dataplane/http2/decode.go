@@ -64,7 +64,7 @@ func (s *session) readContinuation(header http2.FrameHeader, fragment []byte) er
 // compression state for the other streams, but only so far.
 func (s *session) decodeFragment(header http2.FrameHeader, fragment []byte) error {
 	b := &s.block
-	if b.encodedSize += len(fragment); b.encodedSize > 4*s.codec.limits.HeadBytes {
+	if b.encodedSize += len(fragment); b.encodedSize > 4*s.limits.HeadBytes {
 		b.tooLarge = message.HeadTooLarge
 		_ = s.endBlock() // gives the reason
 		return limitError(message.HeadTooLarge.FromClient.Reason)
@@ -102,9 +102,9 @@ func (s *session) endBlock() (err error) {
 // takeField lets through nothing that could break an HTTP/1.1 head.
 func (s *session) takeField(field hpack.HeaderField) {
 	b, name, value := &s.block, field.Name, field.Value
-	if b.size += len(name) + len(value) + len(": \r\n"); b.size > s.codec.limits.HeadBytes {
+	if b.size += len(name) + len(value) + len(": \r\n"); b.size > s.limits.HeadBytes {
 		b.tooLarge = message.HeadTooLarge
-	} else if len(b.head.Fields) == s.codec.limits.HeadFields {
+	} else if len(b.head.Fields) == s.limits.HeadFields {
 		b.tooLarge = message.TooManyFields
 	}
 	switch {

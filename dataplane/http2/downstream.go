@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/net/http2"
 
+	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/link"
 	"sluice.dev/sluice/dataplane/loop"
 	"sluice.dev/sluice/dataplane/message"
@@ -49,17 +50,20 @@ type Downstream struct {
 
 // Serve takes over a client's connection after its Preface. The connection's timer
 // has the first head's deadline.
-func (c *Codec) Serve(conn *loop.Conn, client message.Client, server message.Handler) *Downstream {
+func (c *Codec) Serve(conn *loop.Conn, client message.Client, limits *config.Limits, server message.Handler) *Downstream {
 	d := &Downstream{server: server, client: client}
-	d.serving = true
+	d.serving, d.limits = true, limits
 	d.headTimer.Init(c.loop, (*slowHead)(d))
-	d.start(c, conn, d, clientWindow, http2.Setting{ID: http2.SettingMaxConcurrentStreams, Val: uint32(c.limits.Streams)})
+	d.start(c, conn, d, clientWindow, http2.Setting{ID: http2.SettingMaxConcurrentStreams, Val: uint32(limits.Streams)})
 	conn.HandOver(d)
 	return d
 }
 
 // Client describes the connection.
 func (d *Downstream) Client() *message.Client { return &d.client }
+
+// Limits are those that the connection began with.
+func (d *Downstream) Limits() *config.Limits { return d.limits }
 
 // Retire is Drain, as a GOAWAY cannot cost an idle client its next request.
 func (d *Downstream) Retire() { d.Drain() }
@@ -79,7 +83,7 @@ func (d *Downstream) leave() {
 	if d.drain != leaving {
 		d.drain = leaving
 		_ = d.framer.WriteGoAway(d.lastStream, http2.ErrCodeNo, nil)
-		d.conn.Timer.After(d.codec.limits.SilenceTimeout)
+		d.conn.Timer.After(d.limits.SilenceTimeout)
 		d.conn.Wake()
 	}
 }
@@ -113,7 +117,7 @@ func (d *Downstream) timeHead() {
 		d.headTimer.Clear()
 	} else if d.timedBlock != d.blocks+1 {
 		d.timedBlock = d.blocks + 1
-		d.headTimer.After(d.codec.limits.HeadTimeout)
+		d.headTimer.After(d.limits.HeadTimeout)
 	}
 }
 
@@ -137,7 +141,7 @@ func (d *Downstream) headers(_ *stream, b *headerBlock) error {
 		return nil
 	case id <= d.lastStream:
 		return http2.ConnectionError(http2.ErrCodeStreamClosed)
-	case d.drain == leaving || len(d.streams) >= d.codec.limits.Streams:
+	case d.drain == leaving || len(d.streams) >= d.limits.Streams:
 		d.lastStream = id
 		return b.streamError(http2.ErrCodeRefusedStream)
 	case !b.request(d.codec) && b.tooLarge == nil:
@@ -155,7 +159,7 @@ func (d *Downstream) startExchange(b *headerBlock) {
 	st.gotHead, st.in.ended, st.bodyLeft, st.toHEAD = true, h.End, h.Length, h.Method == http.MethodHead
 	if !d.active && d.drain == welcoming {
 		d.active = true
-		d.conn.Timer.After(d.codec.limits.SilenceTimeout)
+		d.conn.Timer.After(d.limits.SilenceTimeout)
 	}
 	switch {
 	case b.tooLarge != nil:
@@ -208,7 +212,7 @@ func (d *Downstream) streamClosed() {
 	case len(d.streams) > 0 || d.conn.Finishing():
 	case d.drain == welcoming:
 		d.active = false
-		d.conn.Timer.After(d.codec.limits.IdleTimeout)
+		d.conn.Timer.After(d.limits.IdleTimeout)
 	case d.drain == leaving:
 		d.conn.Wake()
 	}
@@ -221,7 +225,7 @@ func (d *Downstream) Expire() {
 		d.leave()
 		return
 	}
-	silence := d.codec.limits.SilenceTimeout
+	silence := d.limits.SilenceTimeout
 	d.conn.Timer.After(silence)
 	for _, st := range d.streams {
 		if st.out.ended && !st.sentEnd && d.codec.loop.Now()-st.lastMoved >= silence {

@@ -113,7 +113,10 @@ func FuzzDownstream(f *testing.F) {
 	seed(f, ":method", "POST", ":scheme", "http", ":authority", "a", ":path", "/?q")
 	f.Fuzz(func(t *testing.T, script []byte) {
 		input := framesOf(script)
-		output := linktest.Run(t, input, func(b *linktest.Bench) { fuzzCodec(b).Serve(b.Conn, message.Client{}, b) })
+		output := linktest.Run(t, input, func(b *linktest.Bench) {
+			c := fuzzCodec(b)
+			c.Serve(b.Conn, message.Client{}, &c.limits, b)
+		})
 		checkOutput(t, output, granted(input))
 	})
 }

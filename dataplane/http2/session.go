@@ -43,7 +43,7 @@ type Codec struct {
 	crumbs  []string // cookies being joined
 }
 
-// NewCodec returns the codec for a loop.
+// NewCodec returns the codec for a loop. The limits are for backends.
 func NewCodec(l *loop.Loop, limits config.Limits) *Codec { return &Codec{loop: l, limits: limits} }
 
 // role is what differs between the two ends of a connection.
@@ -73,6 +73,7 @@ type role interface {
 type session struct {
 	conn    *loop.Conn
 	codec   *Codec
+	limits  *config.Limits
 	role    role
 	serving bool // we are the server
 
@@ -125,7 +126,7 @@ func (s *session) start(c *Codec, conn *loop.Conn, r role, connectionWindow int,
 	// The framer's writes fail only for arguments that are not legal.
 	_ = s.framer.WriteSettings(setting,
 		http2.Setting{ID: http2.SettingInitialWindowSize, Val: streamWindow},
-		http2.Setting{ID: http2.SettingMaxHeaderListSize, Val: uint32(c.limits.HeadBytes)})
+		http2.Setting{ID: http2.SettingMaxHeaderListSize, Val: uint32(s.limits.HeadBytes)})
 	_ = s.framer.WriteWindowUpdate(0, uint32(connectionWindow-defaultWindow))
 }
 

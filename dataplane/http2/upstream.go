@@ -55,7 +55,7 @@ type Upstream struct {
 // the backend's settings. A window other than zero is the fast path's: no more than
 // that is ever written and not Delivered.
 func (u *Upstream) Start(c *Codec, conn *loop.Conn, pool Pool, window int) {
-	u.pool, u.scheme = pool, "http"
+	u.pool, u.limits, u.scheme = pool, &c.limits, "http"
 	if conn.TLS() != nil {
 		u.scheme = "https"
 	}

@@ -147,6 +147,9 @@ func (c *Conn) release() {
 	if c.secure != nil {
 		c.secure.release(&c.loop.Buffers)
 	}
+	if c.OnClose != nil {
+		c.OnClose()
+	}
 }
 
 // Abort closes now, with a reset unless all the output has gone out with its FIN.

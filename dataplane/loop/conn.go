@@ -40,6 +40,8 @@ type Conn struct {
 	Gather bool
 	// FromClient is set on a connection that was accepted.
 	FromClient bool
+	// OnClose, if set, is called as the socket closes, whoever owns it then.
+	OnClose func()
 
 	loop  *Loop
 	owner Owner
@@ -157,7 +159,7 @@ func (w *wakeUp) Run() {
 	case c.closed:
 	case c.ending >= closing:
 		c.linger()
-	case c.Handshaking() && !c.Broken():
+	case c.Handshaking() && (!c.Broken() || c.mayHoldAlert()):
 		c.feedHandshake()
 	default:
 		c.owner.Ready()

@@ -36,6 +36,10 @@ func (c *Conn) StartTLS(wrap func(net.Conn, *tls.Config) *tls.Conn, config *tls.
 // Handshaking is true from StartTLS until the handshake has ended.
 func (c *Conn) Handshaking() bool { return c.secure != nil && c.secure.handshake != nil }
 
+// mayHoldAlert reports that a client has had our first flight. One that dislikes it often
+// resets the connection right behind the alert that says why.
+func (c *Conn) mayHoldAlert() bool { return c.FromClient && c.secure.handshakeBytes > 0 }
+
 func (h *handshake) run() {
 	defer func() {
 		if value := recover(); value != nil {

@@ -69,6 +69,9 @@ type Client struct {
 	Scheme string         // empty for a connection that is not HTTP
 	HTTP2  bool
 
+	Named bool       // Remote is from a PROXY header
+	Via   netip.Addr // the peer, if it sent a PROXY header, even one that names nobody
+
 	ServerName string         // from SNI, in the form that hosts are matched in
 	VerifiedBy *x509.CertPool // the CAs that the client's certificate had to satisfy, if any
 }

@@ -1,17 +1,37 @@
 package proxy
 
 import (
+	"net/netip"
+
+	"go4.org/netipx"
+
 	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/filter"
 )
 
 // identify settles whom the request is from.
 func (x *exchange) identify() {
-	x.caller = filter.Caller{Addr: x.client.Remote.Addr(), IP: x.client.IP, Scheme: x.client.Scheme}
-	filter.Identify(x.request, x.client, x.dialledPort())
+	x.caller = filter.Identify(x.request, x.client, x.dialledPort(), x.vouchers())
 }
 
-// dialledPort is the listener's port as the client knows it.
+// vouchers returns the trusted proxies if the request was written by one, or else nil.
+// A balancer that speaks the PROXY protocol does not write requests, but the address
+// that it names may be another proxy's.
+func (x *exchange) vouchers() *netipx.IPSet {
+	if x.port == nil || x.port.Policy == nil {
+		return nil
+	}
+	if policy := x.port.Policy; x.client.Named == policy.ProxyProtocol && trusts(policy, x.client.Remote.Addr()) {
+		return policy.TrustedProxies
+	}
+	return nil
+}
+
+func trusts(policy *config.PortPolicy, peer netip.Addr) bool {
+	return policy.TrustedProxies != nil && policy.TrustedProxies.Contains(peer)
+}
+
+// dialledPort is the listener's port as its peers know it.
 func (x *exchange) dialledPort() uint16 {
 	if x.port != nil && x.port.Number != 0 {
 		return x.port.Number
@@ -20,5 +40,5 @@ func (x *exchange) dialledPort() uint16 {
 }
 
 func (x *exchange) location(redirect *config.Redirect) string {
-	return filter.Location(x.request, redirect, x.client, x.dialledPort())
+	return filter.Location(x.request, redirect, &x.caller)
 }

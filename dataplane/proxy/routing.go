@@ -71,6 +71,11 @@ func (t portTable) lookup(local netip.AddrPort) *config.Port {
 // Port returns what serves a connection's local address, or nil.
 func (r *Routing) Port(local netip.AddrPort) *config.Port { return r.tcp.lookup(local) }
 
+// DatagramPort returns what serves a UDP flow's local address, or nil.
+func (p *Proxy) DatagramPort(local netip.AddrPort) *config.Port {
+	return p.routing.Load().udp.lookup(local)
+}
+
 // StreamRule returns a listener's rule for a connection that is not HTTP, or nil.
 func StreamRule(listener *config.Listener, serverName string) *config.Rule {
 	if listener == nil {
@@ -93,14 +98,28 @@ func (r *Routing) datagramBackends(local netip.AddrPort) []config.Backend {
 }
 
 // Welcomes reports whether an HTTP client's connection would still be accepted as
-// it was. A renewed certificate does not change that, but other CAs for clients do.
+// it was. A renewed certificate does not change that, but other CAs for clients do,
+// and so does a change in whether the peer must send a PROXY header.
 func (r *Routing) Welcomes(client *message.Client) bool {
 	port := r.Port(client.Local)
-	if port == nil || client.Scheme != "https" {
-		return port != nil && port.Protocol == config.HTTP
+	if port == nil || !Announced(client, port) {
+		return false
+	}
+	if client.Scheme != "https" {
+		return port.Protocol == config.HTTP
 	}
 	listener, ok := port.Listeners.Lookup(client.ServerName)
 	return ok && port.Protocol == config.TLS && listener.TLS != nil && Satisfies(client, listener.TLS)
+}
+
+// ExpectsProxyHeader reports whether a peer's connections must begin with a PROXY header.
+func ExpectsProxyHeader(port *config.Port, peer netip.Addr) bool {
+	return port.Policy != nil && port.Policy.ProxyProtocol && trusts(port.Policy, peer)
+}
+
+// Announced reports whether a connection began with a PROXY header just if the port expects one.
+func Announced(client *message.Client, port *config.Port) bool {
+	return client.Via.IsValid() == ExpectsProxyHeader(port, cmp.Or(client.Via, client.Remote.Addr()))
 }
 
 // Satisfies reports whether a client has shown any certificate that server requires.

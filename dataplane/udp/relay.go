@@ -3,6 +3,7 @@
 package udp
 
 import (
+	"cmp"
 	"container/list"
 	"net/netip"
 	"time"
@@ -22,7 +23,7 @@ type Relay struct {
 	Loop     *loop.Loop
 	Proxy    *proxy.Proxy
 	Buffer   []byte        // for the largest datagram; the relays of a loop may share one
-	Timeout  time.Duration // of silence in a flow
+	Timeout  time.Duration // of silence in a flow, unless its port has its own
 	MaxFlows int           // beyond which the quietest gives way
 	Room     *int          // for flows, which the relays of a loop share
 
@@ -41,6 +42,7 @@ type flow struct {
 	fd          int
 	watch       loop.Watch
 	timer       loop.Timer
+	timeout     time.Duration
 	place       *list.Element
 }
 
@@ -106,7 +108,7 @@ func (r *Relay) flow(path *socket.Path) *flow {
 	if len(r.flows) > 0 && (len(r.flows) >= r.MaxFlows || *r.Room <= 0 || r.Loop.ShortOfDescriptors()) {
 		r.recent.Back().Value.(*flow).Expire()
 	}
-	f := &flow{relay: r, path: *path, destination: destination}
+	f := &flow{relay: r, path: *path, destination: destination, timeout: r.timeoutAt(local)}
 	if f.open() != nil {
 		destination.Release()
 		return nil
@@ -114,6 +116,13 @@ func (r *Relay) flow(path *socket.Path) *flow {
 	r.flows[*path], f.place = f, r.recent.PushFront(f)
 	*r.Room--
 	return f
+}
+
+func (r *Relay) timeoutAt(local netip.AddrPort) time.Duration {
+	if port := r.Proxy.DatagramPort(local); port != nil && port.Policy != nil {
+		return cmp.Or(port.Policy.UDPTimeout, r.Timeout)
+	}
+	return r.Timeout
 }
 
 func (f *flow) open() (err error) {
@@ -144,7 +153,7 @@ func (f *flow) check(errno unix.Errno) bool {
 		f.Expire()
 		return false
 	}
-	f.timer.After(r.Timeout)
+	f.timer.After(f.timeout)
 	r.recent.MoveToFront(f.place)
 	return true
 }
