@@ -12,6 +12,8 @@ import (
 const (
 	recordHeaderSize = 5
 	maxPlaintext     = 16 << 10
+	// maxControlMessage is the most that crypto/tls gathers of a message such as a key update.
+	maxControlMessage = 64 << 10
 )
 
 // secure runs crypto/tls over a Conn's buffers. It is the net.Conn that crypto/tls
@@ -29,6 +31,10 @@ type secure struct {
 
 	handshake      *handshake // nil once it is over
 	handshakeBytes int        // that it has read
+
+	// Since the handshake, for weighing.
+	longestRecord int
+	controlBytes  int // in records that gave no data
 }
 
 // recordSize is the size of the first record, or 0 if that is incomplete.
@@ -57,7 +63,11 @@ func (c *Conn) decrypt() bool {
 	for s.err == nil && recordSize(s.offered) > 0 && (c.in.Len() == before || c.in.Len() <= readSize-maxPlaintext) {
 		room := min(len(s.offered), max(readSize-c.in.Len(), maxPlaintext))
 		spare := c.in.Spare(s.buffers, room)
+		offered := len(s.offered)
 		n, err := s.tls.Read(spare[:cap(spare)])
+		if n == 0 {
+			s.controlBytes = min(s.controlBytes+offered-len(s.offered), maxControlMessage)
+		}
 		if c.in.Commit(n); err != nil && !errors.Is(err, errNoRecord) {
 			s.err = err
 		}
@@ -140,6 +150,9 @@ func (noRecord) Temporary() bool { return true }
 func (s *secure) Read(p []byte) (int, error) {
 	for s.recordLeft == 0 {
 		if s.recordLeft = recordSize(s.offered); s.recordLeft > 0 {
+			if s.handshake == nil {
+				s.longestRecord = max(s.longestRecord, s.recordLeft)
+			}
 			break
 		}
 		if s.handshake == nil {

@@ -21,9 +21,7 @@ const (
 	// unaskedOutput may be in the kernel without our making a call to find out.
 	unaskedOutput = 8 << 10
 
-	// crypto/tls keeps buffers as large as the records and handshake messages that it has seen.
 	tlsWeight       = 6 << 10
-	tlsRecordWeight = 40 << 10
 	handshakeWeight = 48 << 10 // with its goroutine
 )
 
@@ -77,13 +75,19 @@ func (c *Conn) Weigh() int {
 		weight += c.pipe.size
 	}
 	c.loop.inKernel += weight
-	if s := c.secure; s != nil {
-		weight += tlsWeight + cap(s.in.data) + cap(s.out.data) + 2*s.handshakeBytes + int(min(2*c.received, tlsRecordWeight))
+	if c.secure != nil {
+		weight += c.secure.weight()
 	}
 	if c.Handshaking() {
 		weight += handshakeWeight
 	}
 	return weight + cap(c.in.data) + cap(c.out.data)
+}
+
+// weight allows for the buffers that crypto/tls keeps. They grow by doubling, to fit the
+// longest record and the longest handshake message, however much has passed through them.
+func (s *secure) weight() int {
+	return tlsWeight + cap(s.in.data) + cap(s.out.data) + 2*(s.handshakeBytes+s.controlBytes+s.longestRecord)
 }
 
 func (c *Conn) queuedInKernel() int {
