@@ -65,6 +65,17 @@ func TestWhatATrustedProxyMaySay(t *testing.T) {
 	}
 }
 
+func TestTrustingEveryPeerLetsNoClientBehindItChooseAnAddress(t *testing.T) {
+	listener := listenOn(t, "127.0.0.1:0")
+	r, everyone := everythingTo(addressOf(listener)), trusting("0.0.0.0/0", "::/0")
+	const request = "GET / HTTP/1.1|Host: a|X-Forwarded-For: 203.0.113.1, 2001:db8::1||"
+	script{client.sends(request), toldOf("2001:db8::1", "203.0.113.1, 2001:db8::1, 127.0.0.1", "http", "a")}.
+		play(t, http1.startUnder(t, everyone, r), listener, 0)
+	balanced := &config.PortPolicy{TrustedProxies: everyone.TrustedProxies, ProxyProtocol: true}
+	script{client.sends(proxyV1 + request), toldOf("192.0.2.1", "192.0.2.1", "http", "a")}.
+		play(t, http1.startUnder(t, balanced, r), listener, 0)
+}
+
 func TestTrustFollowsThePolicyOnAnOpenConnection(t *testing.T) {
 	listener := listenOn(t, "127.0.0.1:0")
 	r := everythingTo(addressOf(listener))

@@ -50,11 +50,18 @@ func findClient(request *message.Head, proxies *netipx.IPSet) (client netip.Addr
 		if client, ok = parseNode(entry); !ok || hops > maxHops {
 			return unknownClient, hops
 		}
-		if !proxies.Contains(client) {
+		if !IsProxy(proxies, client) {
 			break
 		}
 	}
 	return client, hops
+}
+
+// IsProxy reports whether an address that a trusted peer has named is another proxy's. A set
+// of all addresses is for peers that cannot be listed, and says nothing of who is behind them:
+// taken at its word, it would let every client choose its own address.
+func IsProxy(proxies *netipx.IPSet, named netip.Addr) bool {
+	return proxies.Contains(named) && !proxies.ContainsPrefix(netip.PrefixFrom(named, 0).Masked())
 }
 
 // backward yields the entries of a list, over all its lines, from last to first.

@@ -21,10 +21,11 @@ func (x *exchange) vouchers() *netipx.IPSet {
 	if x.port == nil || x.port.Policy == nil {
 		return nil
 	}
-	if policy := x.port.Policy; x.client.Named == policy.ProxyProtocol && trusts(policy, x.client.Remote.Addr()) {
-		return policy.TrustedProxies
+	policy, author, named := x.port.Policy, x.client.Remote.Addr(), x.client.Named
+	if named != policy.ProxyProtocol || !trusts(policy, author) || named && !filter.IsProxy(policy.TrustedProxies, author) {
+		return nil
 	}
-	return nil
+	return policy.TrustedProxies
 }
 
 func trusts(policy *config.PortPolicy, peer netip.Addr) bool {
