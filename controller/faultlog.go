@@ -20,13 +20,24 @@ func (f faultLog) update(id translate.ID, report translate.ObjectReport) {
 		return
 	}
 	log := f.log.With("kind", id.Kind, "object", path.Join(id.Namespace, id.Name))
-	if cause == "" {
-		delete(f.causes, id)
+	if f.set(id, cause); cause == "" {
 		log.Info("object is now served as written")
 		return
 	}
-	f.causes[id] = cause
 	log.Warn("object is not served as written", "cause", cause)
+}
+
+// set takes "" for an object that is OK or gone.
+func (f faultLog) set(id translate.ID, cause string) {
+	inError := objectsInError.WithLabelValues(id.Kind)
+	if f.causes[id] != "" {
+		delete(f.causes, id)
+		inError.Dec()
+	}
+	if cause != "" {
+		f.causes[id] = cause
+		inError.Inc()
+	}
 }
 
 func causeOf(report translate.ObjectReport) string {

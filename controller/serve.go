@@ -4,6 +4,7 @@ package controller
 import (
 	"context"
 	"log/slog"
+	"time"
 
 	"sluice.dev/sluice/controller/objects"
 	"sluice.dev/sluice/controller/translate"
@@ -28,14 +29,17 @@ func Serve(ctx context.Context, source objects.Source, options translate.Options
 func Follow(ctx context.Context, source objects.Source, options translate.Options, update func(*translate.Translator, []translate.ID), log *slog.Logger) error {
 	translator := translate.New(options)
 	faults := faultLog{log: log, causes: map[translate.ID]string{}}
+	objectsInError.Reset()
 	return source.Run(ctx, func(changes []objects.Change) {
+		began := time.Now()
 		touched := translator.Apply(changes)
 		update(translator, touched)
+		recordSync(time.Since(began))
 		for _, id := range touched {
 			if report, ok := translator.ReportOf(id); ok {
 				faults.update(id, report)
 			} else {
-				delete(faults.causes, id)
+				faults.set(id, "")
 			}
 		}
 	})

@@ -34,6 +34,7 @@ type Engine struct {
 	shared  proxy.Shared
 
 	routing     atomic.Pointer[proxy.Routing]
+	view        atomic.Pointer[View]
 	connections atomic.Int64
 	descriptors atomic.Int64 // that the loops may still use
 	applied     atomic.Bool
@@ -58,6 +59,8 @@ func Start(options Options) (*Engine, error) {
 	// everything else one more.
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 2*options.Workers+1))
 	e := &Engine{options: options, log: options.Log, catalog: upstream.NewCatalog(options.Workers), panics: newPanics()}
+	e.shared.AccessLog = options.AccessLog
+	e.view.Store(&View{Snapshot: &config.Snapshot{}})
 	e.descriptors.Store(int64(descriptorLimit() - reservedDescriptors()))
 	e.routing.Store(proxy.NewRouting(nil, nil))
 	e.ports = listen.NewPorts(listen.Options{
@@ -86,6 +89,8 @@ func (e *Engine) Apply(snapshot *config.Snapshot) {
 	}
 	services, retired := e.catalog.Update(snapshot.Services)
 	e.shared.Reconfigure(snapshot)
+	e.shared.Metrics.Follow(snapshot)
+	e.view.Store(&View{snapshot, services})
 	e.routing.Store(proxy.NewRouting(snapshot.Ports, services))
 	addresses := make(map[config.Address]string, len(snapshot.Ports))
 	for _, port := range snapshot.Ports {

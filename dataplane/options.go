@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"sluice.dev/sluice/dataplane/accesslog"
 	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/memory"
 )
@@ -41,6 +42,8 @@ type Options struct {
 	// Limits are config.DefaultLimits if zero.
 	Limits config.Limits
 	Log    *slog.Logger
+	// AccessLog may be nil. Its owner closes it after Shutdown.
+	AccessLog *accesslog.Log
 }
 
 // allowedCPUs is read before Start changes it. It follows the affinity mask and

@@ -104,5 +104,9 @@ func (e *Engine) stop() {
 		w.loop.Stop()
 	}
 	e.running.Wait()
+	for _, w := range e.workers {
+		w.FlushLog()
+	}
+	e.shared.Metrics.Stop()
 	e.kernel.close()
 }

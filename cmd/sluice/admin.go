@@ -8,8 +8,11 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"strings"
 	"syscall"
 	"time"
+
+	"github.com/spf13/cobra"
 )
 
 const defaultAdmin = "127.0.0.1:9901"
@@ -65,8 +68,19 @@ func (a adminServer) giveWay() {
 	_ = a.Shutdown(ctx) // an answer that takes longer is cut by Close
 }
 
-// listenForProbes replaces the socket that a killed container left in the pod's volume.
+func addProbeSocketFlag(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "probe-socket", "", "serve what --admin does, and /debug/, to this user alone on a Unix socket at `PATH`")
+}
+
+// listenForProbes takes the value of --probe-socket. It replaces a socket that is there,
+// whether a killed container left it or a predecessor has it.
 func (a adminServer) listenForProbes(path string) error {
+	if path == "" {
+		return nil
+	}
+	if strings.HasPrefix(path, "@") {
+		return fmt.Errorf("--probe-socket: %q is an abstract socket, which anyone on this network could open", path)
+	}
 	if left, err := os.Lstat(path); err == nil && left.Mode().Type() == os.ModeSocket {
 		os.Remove(path)
 	}
@@ -77,10 +91,22 @@ func (a adminServer) listenForProbes(path string) error {
 }
 
 func (a adminServer) serve(network, address string) error {
-	listener, err := net.Listen(network, address)
+	listener, err := (&net.ListenConfig{Control: ownerOnly}).Listen(context.Background(), network, address)
+	if unix, ok := listener.(*net.UnixListener); ok {
+		unix.SetUnlinkOnClose(false) // by then the path may be a successor's
+	}
 	if err == nil {
 		a.log.Info("serving health checks and metrics", "address", listener.Addr())
 		go func() { _ = a.Serve(listener) }() // until Close
 	}
 	return err
+}
+
+// ownerOnly sets a Unix socket's mode before its file exists.
+func ownerOnly(network, _ string, socket syscall.RawConn) (err error) {
+	if network != "unix" {
+		return nil
+	}
+	controlErr := socket.Control(func(fd uintptr) { err = syscall.Fchmod(int(fd), 0o600) })
+	return errors.Join(controlErr, err)
 }

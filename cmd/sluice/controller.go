@@ -15,13 +15,15 @@ import (
 
 	"sluice.dev/sluice/controller/leader"
 	"sluice.dev/sluice/controller/provision"
+	"sluice.dev/sluice/dataplane/admin"
 )
 
 func controllerCommand() *cobra.Command {
 	var (
 		cluster clusterFlags
 		options leader.Options
-		admin   string
+
+		address, probeSocket string
 	)
 	cmd := &cobra.Command{
 		Use:   "controller",
@@ -35,16 +37,17 @@ Traffic does not depend on it.`,
 	cluster.addTo(cmd)
 	addPlanFlags(cmd, &options.Plan)
 	addServiceFlags(cmd, &options.Service)
-	cmd.Flags().StringVar(&admin, "admin", "off", "serve /healthz, /readyz and /metrics on `ADDR`")
+	cmd.Flags().StringVar(&address, "admin", "off", "serve /healthz, /readyz and /metrics on `ADDR`")
+	addProbeSocketFlag(cmd, &probeSocket)
 	logger := addLogFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		options.Kubeconfig, options.Namespace, options.Identity, options.Log = cluster.kubeconfig, cluster.namespace, identity(), logger()
-		return runController(cmd, options, admin)
+		return runController(cmd, options, address, probeSocket)
 	}
 	return cmd
 }
 
-func runController(cmd *cobra.Command, options leader.Options, admin string) error {
+func runController(cmd *cobra.Command, options leader.Options, address, probeSocket string) error {
 	if err := options.Plan.Validate(); err != nil {
 		return err
 	}
@@ -54,9 +57,9 @@ func runController(cmd *cobra.Command, options leader.Options, admin string) err
 	}
 	ctx, release := untilSignal(cmd.Context(), options.Log)
 	defer release()
-	server := newAdminServer(controller.Handler(), options.Log)
+	server := newAdminServer(admin.WithProfiles(controller.Handler()), options.Log)
 	defer server.Close()
-	if err := server.listen(admin); err != nil {
+	if err := errors.Join(server.listen(address), server.listenForProbes(probeSocket)); err != nil {
 		return err
 	}
 	return controller.Run(ctx)

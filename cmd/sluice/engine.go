@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"sluice.dev/sluice/controller"
 	"sluice.dev/sluice/dataplane"
 	"sluice.dev/sluice/dataplane/admin"
 )
@@ -18,8 +19,6 @@ type job struct {
 	log *slog.Logger
 	// follow feeds the engine until its context ends.
 	follow func(context.Context, *dataplane.Engine) error
-	// probeSocket, if set, serves the admin handler too.
-	probeSocket string
 	// retired, if set, runs when the deregistration delay begins.
 	retired func()
 	// drained, if set, has what is left of the drain timeout once every connection is closed.
@@ -49,9 +48,9 @@ func (e *engineFlags) serve(j job) error {
 	if err != nil {
 		return err
 	}
-	server.Handler = admin.Handler(engine)
+	server.Handler = admin.Handler(engine, controller.Metrics()...)
 	defer e.drain(engine, j)
-	if err := e.openAdmin(serving, server, j.probeSocket); err != nil {
+	if err := e.openAdmin(serving, server); err != nil {
 		return err
 	}
 	defer context.AfterFunc(signalled, func() {
@@ -63,11 +62,9 @@ func (e *engineFlags) serve(j job) error {
 
 // openAdmin does without the default address if it is taken, so that several
 // instances can share a machine with no flags.
-func (e *engineFlags) openAdmin(ctx context.Context, server adminServer, probeSocket string) error {
-	if probeSocket != "" {
-		if err := server.listenForProbes(probeSocket); err != nil {
-			return err
-		}
+func (e *engineFlags) openAdmin(ctx context.Context, server adminServer) error {
+	if err := server.listenForProbes(e.probeSocket); err != nil {
+		return err
 	}
 	if e.options.Replace {
 		return server.listenAfterPredecessor(ctx, e.admin)

@@ -15,8 +15,10 @@ import (
 type engineFlags struct {
 	cmd     *cobra.Command
 	options dataplane.Options
-	admin   string
 	logger  func() *slog.Logger
+
+	admin, probeSocket string
+	accessLog          accessLogFlags
 
 	deregistrationDelay, drainTimeout time.Duration
 }
@@ -29,7 +31,9 @@ func (e *engineFlags) addTo(cmd *cobra.Command) {
 	flags.Var((*onOff)(&e.options.FastPath), "fast-path", "reach backends on this machine through eBPF, where that is safe")
 	flags.StringVar(&e.options.Cgroup, "cgroup", "", "narrow the fast path to the cgroup v2 directory at `PATH`")
 	flags.StringVar(&e.admin, "admin", defaultAdmin, "serve /healthz, /readyz and /metrics on `ADDR`, or \"off\"")
+	addProbeSocketFlag(cmd, &e.probeSocket)
 	e.logger = addLogFlag(cmd)
+	e.addAccessLogFlags()
 	flags.DurationVar(&e.deregistrationDelay, "deregistration-delay", 0, "time to go on serving, unready, after SIGTERM or SIGINT")
 	flags.DurationVar(&e.drainTimeout, "drain-timeout", 25*time.Second, "time for requests to finish after that")
 	addLimitFlags(cmd, &e.options.Limits)

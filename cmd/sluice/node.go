@@ -25,9 +25,9 @@ import (
 
 type nodeFlags struct {
 	clusterFlags
-	plan                          address.Plan
-	nodeName, pinDir, probeSocket string
-	engine                        engineFlags
+	plan             address.Plan
+	nodeName, pinDir string
+	engine           engineFlags
 }
 
 func nodeCommand(base dataplane.Options) *cobra.Command {
@@ -48,7 +48,6 @@ places them. The Helm chart runs this on every node.`,
 	flags := cmd.Flags()
 	flags.StringVar(&n.nodeName, "node-name", "", "this node's `NAME` (default: $NODE_NAME)")
 	flags.StringVar(&n.pinDir, "pin-dir", defaultPinDir, "the `DIR` on a BPF filesystem for the program that guards pool addresses")
-	flags.StringVar(&n.probeSocket, "probe-socket", "", "serve what --admin does on a Unix socket at `PATH` too")
 	n.engine.addTo(cmd)
 	return cmd
 }
@@ -70,7 +69,7 @@ func (n *nodeFlags) run() error {
 		return err
 	}
 	reconciler := node.New()
-	j := job{log: log, probeSocket: n.probeSocket, follow: func(ctx context.Context, engine *dataplane.Engine) error {
+	j := job{log: log, follow: func(ctx context.Context, engine *dataplane.Engine) error {
 		parts.Engine, parts.Options.Zone = engine, source.Zone(ctx, n.nodeName)
 		return reconciler.Run(ctx, parts)
 	}}

@@ -15,16 +15,18 @@ import (
 func probeCommand() *cobra.Command {
 	var socket string
 	cmd := &cobra.Command{
-		Use:   "probe --socket PATH /readyz|/healthz|/metrics",
-		Short: "Ask a node for its health, through its --probe-socket",
-		Long: `Print the answer, and fail unless it is 200. Pods on the host network are probed
-this way, since an old and a new one cannot share a port.`,
-		Example: "  sluice probe --socket /run/sluice/probe.sock /readyz",
-		Args:    cobra.ExactArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return probe(cmd.OutOrStdout(), socket, args[0]) },
+		Use:   "probe [--socket PATH] PAGE",
+		Short: "Ask a running Sluice for its health, configuration or a profile, through its --probe-socket",
+		Long: `Print the answer, and fail unless it is 200. The pages are /readyz, /healthz,
+/metrics, /debug/config and those under /debug/pprof/. Pods on the host network are
+probed this way, since an old and a new one cannot share a port.`,
+		Example: `  sluice probe --socket /run/sluice/probe.sock /readyz
+  kubectl -n sluice-system exec POD -- /sluice probe /debug/config
+  kubectl -n sluice-system exec POD -- /sluice probe '/debug/pprof/profile?seconds=10' > cpu.pprof`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return probe(cmd.OutOrStdout(), socket, args[0]) },
 	}
-	cmd.Flags().StringVar(&socket, "socket", "", "the Unix socket's `PATH`")
-	_ = cmd.MarkFlagRequired("socket") // fails only for a flag that does not exist
+	cmd.Flags().StringVar(&socket, "socket", "/run/sluice/probe.sock", "the Unix socket's `PATH`")
 	return cmd
 }
 
@@ -35,7 +37,11 @@ func probe(out io.Writer, socket, path string) error {
 			return new(net.Dialer).DialContext(ctx, "unix", socket)
 		},
 	}}
-	response, err := client.Get("http://sluice/" + strings.TrimPrefix(path, "/"))
+	page := strings.TrimPrefix(path, "/")
+	if strings.HasPrefix(page, "debug/") {
+		client.Timeout = 0 // a profile takes as long as it is asked to
+	}
+	response, err := client.Get("http://sluice/" + page)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-// Package admin serves an engine's health checks and metrics.
+// Package admin serves an engine's health checks, metrics, configuration and profiles.
 package admin
 
 import (
@@ -6,19 +6,15 @@ import (
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"sluice.dev/sluice/dataplane"
 )
 
-// Handler serves /healthz, /readyz and /metrics.
-func Handler(engine *dataplane.Engine) http.Handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector{engine}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-
+// Handler serves /healthz, /readyz and /metrics, with those of any more collectors.
+// On a Unix socket it serves /debug/ too.
+func Handler(engine *dataplane.Engine, more ...prometheus.Collector) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	mux.Handle("GET /metrics", newScraper(engine, more))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if !engine.Ready() {
@@ -27,5 +23,6 @@ func Handler(engine *dataplane.Engine) http.Handler {
 		}
 		fmt.Fprintln(w, "ok")
 	})
-	return mux
+	mux.Handle("GET /debug/config", private(func(w http.ResponseWriter, _ *http.Request) { dump(w, engine.View()) }))
+	return WithProfiles(mux)
 }

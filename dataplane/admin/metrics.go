@@ -1,8 +1,6 @@
 package admin
 
 import (
-	"strconv"
-
 	"github.com/prometheus/client_golang/prometheus"
 
 	"sluice.dev/sluice/dataplane"
@@ -13,13 +11,13 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 }
 
 var (
-	requests         = describe("requests_total", "Finished requests by status code; 499 means that the client left first.", "code")
 	accepted         = describe("connections_total", "Connections accepted from clients.")
 	connections      = describe("connections_open", "Connections from clients that are open.")
 	unavailablePorts = describe("unavailable_ports", "Listener addresses that cannot be served.")
 	panics           = describe("panics_total", "Panics that the engine survived by closing what was involved.")
 	shed             = describe("shed_connections_total", "Connections from clients that were closed to stay within the memory or connection limit.")
 	memoryLimit      = describe("memory_limit_bytes", "The memory that the process keeps within.")
+	droppedLines     = describe("access_log_dropped_total", "Lines of the access log that were lost because its file was blocked or failing.")
 	steering         = describe("steering_enabled", "Whether eBPF steers connections.")
 	steered          = describe("steered_connections_total", "Connection attempts that eBPF steered to the engine.")
 	fastPath         = describe("fast_path_enabled", "Whether the sockmap fast path passed its checks and is on.")
@@ -30,7 +28,7 @@ var (
 // nothing but their own loop's increments.
 type collector struct{ engine *dataplane.Engine }
 
-// Describe leaves the collector unchecked, as series appear on first use.
+// Describe leaves the collector unchecked, which spares listing each metric twice.
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(out chan<- prometheus.Metric) {
@@ -45,9 +43,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	gauge := func(desc *prometheus.Desc, value float64) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value)
 	}
-	for status, n := range stats.Requests {
-		counter(requests, n, strconv.Itoa(status))
-	}
+	counter(droppedLines, stats.DroppedLines)
 	counter(accepted, stats.Accepted)
 	counter(panics, stats.Panics)
 	counter(shed, stats.Shed)

@@ -39,6 +39,9 @@ func (h *health) avoided(now time.Duration) bool {
 // onTrial reports that the endpoint has been avoided, and has not succeeded since.
 func (h *health) onTrial() bool { return h.strikes.Load() != 0 }
 
+// Failing is onTrial for those who watch: unlike avoided, it holds between trials.
+func (h *health) Failing() bool { return h.onTrial() }
+
 // isOld is true of an attempt that was in flight when the endpoint was last avoided.
 func (h *health) isOld(began time.Duration) bool { return int64(began) < h.avoidedAt.Load() }
 

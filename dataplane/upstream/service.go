@@ -30,6 +30,9 @@ func (s *Service) Config() *config.Service { return s.source }
 // Size is the number of endpoints.
 func (s *Service) Size() int { return len(s.endpoints) }
 
+// Endpoints must not be changed.
+func (s *Service) Endpoints() []*Endpoint { return s.endpoints }
+
 // Acquire picks the endpoint for one attempt, which must end with Release. The
 // Service must not be empty. Those already tried come last.
 func (s *Service) Acquire(use Use, now time.Duration, tried []*Endpoint) *Endpoint {
