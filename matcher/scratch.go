@@ -8,6 +8,8 @@ import "unsafe"
 type Scratch struct {
 	text   arena
 	search search
+
+	readings []string
 }
 
 // Reset invalidates the strings that Host and Path returned, and reuses their

@@ -1,6 +1,9 @@
 package message
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Kind classifies a field by what the proxy must do with it.
 type Kind uint8
@@ -85,7 +88,7 @@ func KindOf(name string) Kind {
 	}
 	first := Lower(name[0])
 	if first == 'x' {
-		if isSpelling(name, "x-real-ip") || isSpelling(name[:min(len(name), len(forwardedPrefix))], forwardedPrefix) {
+		if SameSpelling(name, "x-real-ip") || SameSpelling(name[:min(len(name), len(forwardedPrefix))], forwardedPrefix) {
 			return Identity
 		}
 		return EndToEnd
@@ -102,17 +105,25 @@ func KindOf(name string) Kind {
 
 const forwardedPrefix = "x-forwarded-"
 
-// isSpelling compares as CGI-style backends do, which read "_" as "-".
-func isSpelling(name, want string) bool {
-	if len(name) != len(want) {
+// SameSpelling compares names as CGI-style backends do, which read "_" as "-". PHP
+// reads "." so too.
+func SameSpelling(a, b string) bool {
+	if len(a) != len(b) {
 		return false
 	}
-	for i := range len(name) {
-		if c := Lower(name[i]); c != want[i] && (c != '_' || want[i] != '-') {
+	for i := range len(a) {
+		if Lower(a[i]) != Lower(b[i]) && (!isSeparator(a[i]) || !isSeparator(b[i])) {
 			return false
 		}
 	}
 	return true
+}
+
+func isSeparator(c byte) bool { return c == '-' || c == '_' || c == '.' }
+
+// HasSpelling reports whether one of the fields has that name, in any spelling.
+func HasSpelling(fields []Field, name string) bool {
+	return slices.ContainsFunc(fields, func(f Field) bool { return SameSpelling(f.Name, name) })
 }
 
 // EqualFold compares ASCII case-insensitively. Unlike strings.EqualFold it

@@ -52,11 +52,15 @@ func (a *answerer) send(downstream message.Stream, h *message.Head, reason strin
 		return
 	}
 	a.body = append(append(a.body[:0], reason...), '\n')
-	h.Length = int64(len(a.body))
 	h.Remove("Content-Type") // a filter's, meant for the backend's body
 	h.Add("Content-Type", "text/plain; charset=utf-8", message.EndToEnd)
+	sendWhole(downstream, h, a.body)
+}
+
+func sendWhole(downstream message.Stream, h *message.Head, body []byte) {
+	h.Length = int64(len(body))
 	downstream.WriteHead(h)
-	downstream.WriteBody(a.body)
+	downstream.WriteBody(body)
 	downstream.WriteEnd(nil)
 }
 
@@ -66,18 +70,33 @@ func isGRPC(request *message.Head) bool {
 
 // sendGRPC writes a failure as gRPC has it: a 200 whose head holds the status.
 func (*answerer) sendGRPC(downstream message.Stream, h *message.Head, reason string) {
-	const deadlineExceeded, unimplemented, unavailable = "4", "12", "14"
-	code := unavailable
-	switch h.Status {
-	case http.StatusNotFound:
-		code = unimplemented
-	case http.StatusRequestTimeout, http.StatusGatewayTimeout:
-		code = deadlineExceeded
-	}
+	code := grpcStatus(h.Status)
 	h.Status, h.End = http.StatusOK, true
 	h.Remove("Content-Type")
 	h.Add("Content-Type", "application/grpc", message.EndToEnd)
 	h.Add("Grpc-Status", code, message.EndToEnd)
 	h.Add("Grpc-Message", reason, message.EndToEnd)
 	downstream.WriteHead(h)
+}
+
+func grpcStatus(status int) string {
+	const (
+		deadlineExceeded, permissionDenied, resourceExhausted = "4", "7", "8"
+		unimplemented, internal, unavailable, unauthenticated = "12", "13", "14", "16"
+	)
+	switch status {
+	case http.StatusBadRequest:
+		return internal
+	case http.StatusUnauthorized:
+		return unauthenticated
+	case http.StatusForbidden:
+		return permissionDenied
+	case http.StatusNotFound:
+		return unimplemented
+	case http.StatusRequestEntityTooLarge, http.StatusTooManyRequests:
+		return resourceExhausted
+	case http.StatusRequestTimeout, http.StatusGatewayTimeout:
+		return deadlineExceeded
+	}
+	return unavailable
 }

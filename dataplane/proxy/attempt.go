@@ -44,11 +44,11 @@ func (x *exchange) attempt() {
 		x.attemptFailed(failure)
 		return
 	}
-	x.send(stream, !first)
+	x.send(stream, !first || x.wasPaused)
 }
 
 func (x *exchange) need(fresh bool) upstream.Need {
-	need := upstream.Need{Fresh: fresh}
+	need := upstream.Need{Fresh: fresh, ConnectTimeout: x.limits.ConnectTimeout}
 	source := x.service.Config()
 	if need.Raw = x.client.Scheme == ""; source.TLS != nil && (!need.Raw || x.terminated) {
 		need.TLS, need.Certificate = source.TLS, x.port.BackendCertificate
@@ -125,7 +125,7 @@ func (x *exchange) isSafeToRepeat(cause message.Cause) bool {
 	case message.Unreachable:
 		x.failed.unreachable++
 		return x.failed.unreachable < min(x.service.Size(), maxUnreachable) &&
-			x.proxy.loop.Now()-x.began < maxConnectTimeouts*x.proxy.limits.ConnectTimeout
+			x.proxy.loop.Now()-x.began < maxConnectTimeouts*x.connectTimeout()
 	case message.StaleUnsent:
 		x.failed.unsent++
 		return x.failed.unsent < maxUnsent

@@ -35,6 +35,15 @@ type progress struct {
 	pinned   *upstream.Endpoint // by the request's session
 	origin   string             // as the client sent it, for CORS
 	mirrors  []*mirror
+	services upstream.Services
+	limits   config.ExchangeLimits // of its policies
+
+	// Set by the access checks.
+	paused           *pause
+	granted          []message.Field // by authentication servers, for the response
+	checksBegun      int
+	wasPaused        bool
+	spentCredentials bool // Authorization is not for the backend
 
 	// Set during an attempt. During a backoff, upstream alone is.
 	endpoint *upstream.Endpoint
@@ -75,6 +84,9 @@ func (p *Proxy) newExchange(downstream message.Stream, client *message.Client) *
 // filterResponse runs the filters in the same order as for the request, so that
 // a backend's own win.
 func (x *exchange) filterResponse(h *message.Head) {
+	if x.granted != nil {
+		h.Fields = append(h.Fields, x.granted...)
+	}
 	if x.rule != nil {
 		filter.Response(h, &x.rule.Filters, x.origin)
 	}
@@ -87,14 +99,21 @@ func (x *exchange) filterResponse(h *message.Head) {
 func (x *exchange) answerable() bool { return x.status == 0 && x.client.Scheme != "" }
 
 // answer ends the exchange with a response of our own.
-func (x *exchange) answer(h *message.Head, reason string) {
+func (x *exchange) answer(h *message.Head, reason string) { x.answerWith(h, reason, nil) }
+
+// answerWith shows body, unless it is nil, in place of the reason.
+func (x *exchange) answerWith(h *message.Head, reason string, body []byte) {
 	x.status, x.reason = h.Status, reason
 	x.filterResponse(h)
-	if reason != "" && isGRPC(x.request) {
+	switch {
+	case body != nil:
+		sendWhole(x.downstream, h, body)
+	case reason != "" && isGRPC(x.request):
 		x.proxy.answers.sendGRPC(x.downstream, h, reason)
-	} else {
+	default:
 		x.proxy.answers.send(x.downstream, h, reason)
 	}
+	x.observeAnswer(h)
 	if !x.requestEnded {
 		x.downstream.Reset(message.Failure{})
 	}

@@ -54,7 +54,7 @@ func (x *exchange) suspectEndpoint(symptom upstream.Symptom) (avoided bool) {
 }
 
 func (x *exchange) checkupInterval() time.Duration {
-	return x.proxy.limits.ConnectTimeout / checkupsPerConnectTimeout
+	return x.connectTimeout() / checkupsPerConnectTimeout
 }
 
 // checkUp looks at the connection of an attempt that has no response yet, each time that
@@ -80,7 +80,7 @@ func (x *exchange) checkUp() {
 // connection that had been quiet looks the same.
 func (x *exchange) judgeSilence(conn *loop.Conn, silence time.Duration) {
 	again := x.unanswered
-	if x.unanswered = silence > 0; again && silence >= maxConnectTimeouts*x.proxy.limits.ConnectTimeout {
+	if x.unanswered = silence > 0; again && silence >= maxConnectTimeouts*x.connectTimeout() {
 		x.leaveDeadHost(conn)
 	} else if silence >= x.checkupInterval()/2 {
 		x.suspectEndpoint(upstream.Stalled)

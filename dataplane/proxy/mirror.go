@@ -6,7 +6,6 @@ import (
 	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/loop"
 	"sluice.dev/sluice/dataplane/message"
-	"sluice.dev/sluice/dataplane/upstream"
 )
 
 // A mirror that passes one of these limits is dropped, so that a slow one costs the
@@ -34,8 +33,8 @@ type mirror struct {
 
 type mirrorSet map[*mirror]struct{}
 
-func (x *exchange) mirror(filter *config.Mirror, services upstream.Services) {
-	p, service := x.proxy, services[filter.Service]
+func (x *exchange) mirror(filter *config.Mirror) {
+	p, service := x.proxy, x.services[filter.Service]
 	if service == nil || service.Size() == 0 || x.request.Upgrade || len(p.mirrors[filter.Service]) == maxMirrors ||
 		filter.Numerator < filter.Denominator && rand.Uint32N(filter.Denominator) >= filter.Numerator {
 		return
@@ -53,6 +52,19 @@ func (x *exchange) mirror(filter *config.Mirror, services upstream.Services) {
 	second.began, second.requestEnded, second.uncounted = x.began, m.requestEnded, true
 	m.register()
 	second.guard(second.attempt)
+	if x.wasPaused && !m.copied {
+		m.catchUp(x)
+	}
+}
+
+// catchUp copies what came of the request while it was being authenticated.
+func (m *mirror) catchUp(x *exchange) {
+	for i := range x.replay.body.Pieces() {
+		m.copyBody(x.replay.body.Piece(i))
+	}
+	if x.requestEnded {
+		m.copyEnd(x.replay.trailers)
+	}
 }
 
 func (m *mirror) register() {

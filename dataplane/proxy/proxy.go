@@ -6,6 +6,7 @@ package proxy
 import (
 	"sync/atomic"
 
+	"sluice.dev/sluice/dataplane/access"
 	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/loop"
 	"sluice.dev/sluice/dataplane/message"
@@ -30,11 +31,17 @@ type Proxy struct {
 	bulky     bulkyRules
 	split     evenly
 	mirrors   map[config.ServiceKey]mirrorSet // in flight
+
+	// rehearsing spends no token, and takes authentication as passed.
+	rehearsing bool
 }
 
 // Shared is what the proxies of all loops have in common.
 type Shared struct {
 	Recording
+
+	buckets   access.Buckets
+	passwords access.Passwords
 }
 
 // Reconfigure follows each new snapshot.

@@ -8,27 +8,34 @@ import (
 	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/filter"
 	"sluice.dev/sluice/dataplane/message"
-	"sluice.dev/sluice/dataplane/upstream"
 	"sluice.dev/sluice/matcher"
 )
 
 // route takes a new request as far as a backend or an answer.
 func (x *exchange) route() {
 	routing := x.proxy.routing.Load()
-	x.port = routing.Port(x.client.Local)
+	x.port, x.services = routing.Port(x.client.Local), routing.services
 	x.identify()
 	x.observeRequest()
 	if x.request.Path == "*" { // asks about the server itself, which is us
 		x.answer(x.proxy.answers.head(http.StatusOK), "")
 		return
 	}
-	if failure := x.match(); failure != nil {
+	switch failure := x.match(); {
+	case x.policed():
+		x.police(failure)
+	case failure != nil:
 		x.fail(*failure)
-		return
+	default:
+		x.findSession(x.services) // before a filter can remove its token
+		x.forward()
 	}
-	x.findSession(routing.services) // before a filter can remove its token
-	if x.applyFilters(&x.rule.Filters, routing.services) {
-		x.routeToBackend(routing.services)
+}
+
+// forward takes a request on from its access checks.
+func (x *exchange) forward() {
+	if x.applyFilters(&x.rule.Filters) {
+		x.routeToBackend()
 	}
 }
 
@@ -47,7 +54,10 @@ func (x *exchange) match() *message.Failure {
 			return &misdirected
 		}
 	}
-	if x.listener = listener; !ok || listener.Routes == nil {
+	if x.listener = listener; x.port.Guarded && !matcher.IsPlainHost(request.Host) {
+		return &ambiguousHost
+	}
+	if !ok || listener.Routes == nil {
 		return &noRule
 	}
 	forward, path := p.scratch.Path(request.Path)
@@ -55,16 +65,31 @@ func (x *exchange) match() *message.Failure {
 		request.Path = request.Join(forward)
 	}
 	p.query = matcher.Request{Host: host, Method: request.Method, Path: path, Query: strings.TrimPrefix(request.Query, "?"), Headers: request}
-	if x.rule, ok = listener.Routes.Lookup(&p.query, &p.scratch); !ok {
-		return &noRule
+	return x.findRule()
+}
+
+// findRule looks again if the rule has identity headers that the client sent, as those
+// may be why it won.
+func (x *exchange) findRule() *message.Failure {
+	p := x.proxy
+	if x.listener.Policy != nil && x.mayHaveClaims() {
+		x.dropClaims()
 	}
-	if x.rule.Invalid {
+	for again := true; again; again = x.policed() && x.mayHaveClaims() && x.dropClaims() {
+		x.rule, _ = x.listener.Routes.Lookup(&p.query, &p.scratch)
+	}
+	switch {
+	case x.rule == nil:
+		return &noRule
+	case x.rule.Invalid:
 		return &invalidRule
+	case x.port.Guarded && !x.readsOneWay():
+		return &ambiguousPath
 	}
 	return nil
 }
 
-func (x *exchange) routeToBackend(services upstream.Services) {
+func (x *exchange) routeToBackend() {
 	if x.backend == nil {
 		x.backend = x.proxy.pickBackend(x.rule.Backends)
 	}
@@ -72,10 +97,10 @@ func (x *exchange) routeToBackend(services upstream.Services) {
 		x.fail(noBackend)
 		return
 	}
-	switch x.service = services[x.backend.Service]; {
-	case x.service == nil:
+	switch x.service = x.services[x.backend.Service]; {
+	case x.service == nil, x.backend.Filters.ExternalAuth != nil && x.checksBegun == 0: // its Port should be Guarded
 		x.fail(invalidBackend)
-	case !x.applyFilters(&x.backend.Filters, services):
+	case !x.applyFilters(&x.backend.Filters):
 	case x.service.Size() == 0:
 		x.fail(noEndpoint)
 	default:
@@ -84,7 +109,7 @@ func (x *exchange) routeToBackend(services upstream.Services) {
 }
 
 // applyFilters reports whether the request goes on.
-func (x *exchange) applyFilters(filters *config.Filters, services upstream.Services) bool {
+func (x *exchange) applyFilters(filters *config.Filters) bool {
 	if filters.CORS != nil && x.answersPreflight(filters.CORS) {
 		return false
 	}
@@ -96,7 +121,7 @@ func (x *exchange) applyFilters(filters *config.Filters, services upstream.Servi
 	}
 	filter.Request(x.request, filters)
 	for i := range filters.Mirrors {
-		x.mirror(&filters.Mirrors[i], services)
+		x.mirror(&filters.Mirrors[i])
 	}
 	return true
 }

@@ -87,16 +87,6 @@ func StreamRule(listener *config.Listener, serverName string) *config.Rule {
 	return nil
 }
 
-func (r *Routing) datagramBackends(local netip.AddrPort) []config.Backend {
-	if port := r.udp.lookup(local); port != nil {
-		listener, _ := port.Listeners.Lookup("")
-		if rule := StreamRule(listener, ""); rule != nil {
-			return rule.Backends
-		}
-	}
-	return nil
-}
-
 // Welcomes reports whether an HTTP client's connection would still be accepted as
 // it was. A renewed certificate does not change that, but other CAs for clients do,
 // and so does a change in whether the peer must send a PROXY header.

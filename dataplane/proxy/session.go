@@ -69,7 +69,7 @@ func (x *exchange) keepSession(response *message.Head) {
 	if session.Permanent {
 		maxAge = "; Max-Age=" + strconv.Itoa(int(max(session.Lifetime/time.Second, 1)))
 	}
-	if x.client.Scheme == "https" {
+	if x.caller.Scheme == "https" {
 		secure = "; Secure"
 	}
 	response.Add("Set-Cookie", response.Join(session.Name, "=", token, "; Path=/; HttpOnly; SameSite=Lax", maxAge, secure), message.EndToEnd)

@@ -20,6 +20,10 @@ func (s *requestSide) WriteHead(h *message.Head) {
 func (s *requestSide) WriteBody(p []byte) {
 	s.lastActive, s.bodyInvited = s.proxy.loop.Now(), true
 	s.requestBytes += int64(len(p))
+	if x := (*exchange)(s); x.countsBody() && x.requestBytes > x.limits.BodyBytes {
+		x.cutBody()
+		return
+	}
 	s.replay.record(&s.proxy.loop.Buffers, p)
 	s.upstream.WriteBody(p)
 	for _, m := range s.mirrors {
@@ -31,7 +35,7 @@ func (s *requestSide) WriteBody(p []byte) {
 // to replay is kept only until its start has tried the connection.
 func (s *requestSide) TakesPipes() bool {
 	unwanted := s.replay.lost || s.request.Length > maxReplay && s.replay.body.Len() >= link.MaxPiece/2
-	return unwanted && len(s.mirrors) == 0 && takesPipes(s.upstream)
+	return unwanted && len(s.mirrors) == 0 && !(*exchange)(s).countsBody() && takesPipes(s.upstream)
 }
 
 func (s *requestSide) WritePipe(p *loop.Pipe) {
@@ -48,6 +52,9 @@ func takesPipes(stream message.Stream) bool {
 
 func (s *requestSide) WriteEnd(trailers []message.Field) {
 	s.lastActive, s.requestEnded = s.proxy.loop.Now(), true
+	if len(trailers) > 0 {
+		trailers = (*exchange)(s).withoutClaims(trailers)
+	}
 	s.replay.recordTrailers(trailers)
 	s.upstream.WriteEnd(trailers)
 	for _, m := range s.mirrors {
@@ -78,6 +85,7 @@ func (x *exchange) clientFailed(failure message.Failure) {
 		x.status = failure.Status
 		x.judgeAbandonment()
 	}
+	x.observeClientFailure(failure)
 	x.finish()
 }
 
@@ -143,6 +151,7 @@ func (s *responseSide) WritePipe(p *loop.Pipe) {
 }
 
 func (s *responseSide) WriteEnd(trailers []message.Field) {
+	(*exchange)(s).observeTrailers(trailers)
 	s.lastActive, s.responseEnded = s.proxy.loop.Now(), true
 	s.downstream.WriteEnd(trailers)
 	(*exchange)(s).finishIfDone()

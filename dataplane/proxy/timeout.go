@@ -16,11 +16,13 @@ func (x *exchange) deadline() (time.Duration, *message.Failure) {
 	var why *message.Failure
 	switch {
 	case x.tunnel:
-		return x.lastActive + x.proxy.limits.TunnelTimeout, &backendSilent
+		return x.lastActive + x.tunnelTimeout(), &backendSilent
+	case x.paused != nil:
+		deadline, why = x.paused.deadline, x.paused.late
 	case x.endpoint == nil:
 		deadline = x.retryAt
 	case !timeouts.Set:
-		return x.lastActive + x.proxy.limits.SilenceTimeout, &backendSilent
+		return x.lastActive + x.silenceTimeout(), &backendSilent
 	case timeouts.BackendRequest > 0:
 		deadline, why = x.attemptBegan+timeouts.BackendRequest, &backendTimedOut
 	}
@@ -54,9 +56,12 @@ func (x *exchange) Expire() {
 	}
 }
 
+func (x *exchange) awaitsContinue() bool {
+	return !x.bodyInvited && slices.ContainsFunc(x.request.Fields, func(f message.Field) bool { return f.Kind == message.Expect })
+}
+
 func (x *exchange) timeOut(why *message.Failure) {
-	awaitsContinue := !x.bodyInvited && slices.ContainsFunc(x.request.Fields, func(f message.Field) bool { return f.Kind == message.Expect })
-	awaitsClient := !x.requestEnded && !awaitsContinue && !x.upstream.Full()
+	awaitsClient := !x.requestEnded && !x.awaitsContinue() && !x.upstream.Full()
 	if awaitsClient && why == &backendSilent {
 		why = &clientSilent
 	}

@@ -11,7 +11,7 @@ const exchangeWeight = int(unsafe.Sizeof(exchange{}))
 
 // Held implements loop.Holder.
 func (s *requestSide) Held() int {
-	return exchangeWeight + s.replay.body.Held() + message.FieldsHeld(s.replay.trailers) + loop.HeldBy(s.upstream)
+	return exchangeWeight + s.replay.body.Held() + message.FieldsHeld(s.replay.trailers) + message.FieldsHeld(s.granted) + loop.HeldBy(s.upstream)
 }
 
 // Held implements loop.Holder, for what no client needs: mirrors, and what awaits reuse.

@@ -44,6 +44,9 @@ func (p *Path) LocalIP() netip.Addr {
 	return netip.AddrFrom16([16]byte(data)).Unmap()
 }
 
+// PeerIP is the address that it came from.
+func (p *Path) PeerIP() netip.Addr { return p.peer.addrPort().Addr() }
+
 func (p *Path) pktinfo() []byte {
 	return (*[controlWords * 8]byte)(unsafe.Pointer(&p.control))[unix.SizeofCmsghdr:]
 }

@@ -96,12 +96,12 @@ func (r *Relay) Event(uint32) {
 // flow returns the one for a path, or nil if nothing serves it.
 func (r *Relay) flow(path *socket.Path) *flow {
 	local := netip.AddrPortFrom(path.LocalIP(), r.port)
-	if f := r.flows[*path]; f != nil && r.Proxy.StillRoutes(local, f.destination) {
+	if f := r.flows[*path]; f != nil && r.Proxy.StillRoutes(local, path.PeerIP(), f.destination) {
 		return f
 	} else if f != nil {
 		f.Expire()
 	}
-	destination, ok := r.Proxy.RouteFlow(local)
+	destination, ok := r.Proxy.RouteFlow(local, path.PeerIP())
 	if !ok {
 		return nil
 	}

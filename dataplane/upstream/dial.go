@@ -1,10 +1,12 @@
 package upstream
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"net/http"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -23,6 +25,7 @@ type dial struct {
 	conn    *loop.Conn
 	meter   *meter
 	waiters []*waiter
+	timeout time.Duration // as its waiters' Needs have it
 }
 
 // waiter is a caller's stand-in for an upstream.
@@ -54,7 +57,7 @@ func dialFailure(err error) message.Failure {
 	return message.ConnectFailed
 }
 
-func (d *Dialer) dial(p *pool, proof *bpf.ServerID) (*dial, error) {
+func (d *Dialer) dial(p *pool, proof *bpf.ServerID, timeout time.Duration) (*dial, error) {
 	if d.Loop.ShortOfDescriptors() {
 		d.ShedAll()
 		if d.Shed(); d.Loop.ShortOfDescriptors() {
@@ -66,7 +69,7 @@ func (d *Dialer) dial(p *pool, proof *bpf.ServerID) (*dial, error) {
 	if err != nil {
 		return nil, err
 	}
-	dial := &dial{dialer: d, home: p}
+	dial := &dial{dialer: d, home: p, timeout: timeout}
 	if proof != nil {
 		dial.register(fd, proof)
 	}
@@ -82,7 +85,7 @@ func (d *Dialer) dial(p *pool, proof *bpf.ServerID) (*dial, error) {
 	if dial.meter != nil {
 		dial.conn.Meter = dial.meter
 	}
-	dial.conn.Timer.After(d.Limits.ConnectTimeout)
+	dial.conn.Timer.After(cmp.Or(timeout, d.Limits.ConnectTimeout))
 	dial.home.dialing = dial
 	return dial, nil
 }

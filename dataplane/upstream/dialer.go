@@ -32,6 +32,8 @@ type Need struct {
 	Plain bool
 	// Fresh rules out idle HTTP/1.1 connections.
 	Fresh bool
+	// ConnectTimeout, unless zero, replaces the Dialer's.
+	ConnectTimeout time.Duration
 }
 
 // Caller is the end of a link that wants an upstream.
@@ -59,13 +61,13 @@ func (d *Dialer) Open(e *Endpoint, need Need, caller Caller) (message.Stream, me
 		return s.Link(caller), message.Failure{}
 	}
 	dial := p.dialing
-	if dial == nil || len(dial.waiters) >= p.sharers {
+	if dial == nil || len(dial.waiters) >= p.sharers || dial.timeout != need.ConnectTimeout {
 		if proof != nil && d.Prover.path.Full() {
 			need.Plain = true // so that it finds the plain pool's idle connections
 			return d.Open(e, need, caller)
 		}
 		var err error
-		if dial, err = d.dial(p, proof); err != nil {
+		if dial, err = d.dial(p, proof, need.ConnectTimeout); err != nil {
 			return nil, dialFailure(err)
 		}
 	}
