@@ -26,20 +26,42 @@ var kindPrecedence = [...]int{PathExact: 0, PathRegex: 1, PathPrefix: 2}
 // and prefix ones, the longest expression first, so that a catch-all such as
 // "/.*" yields to more specific ones whatever their routes' age.
 func byPrecedence(a, b *rule) int {
-	return cmp.Or(
-		byPath(a, b),
-		int(b.methods-a.methods),
-		int(b.headers-a.headers),
-		int(b.parameters-a.parameters),
-		int(a.entry-b.entry),
-	)
+	order, _ := compare(a, b)
+	return order
 }
 
-func byPath(a, b *rule) int {
-	if a.pathRank != 0 || b.pathRank != 0 {
-		return cmp.Compare(b.pathRank, a.pathRank)
+// Step is a stage in the order of precedence.
+type Step uint8
+
+// The steps, in the order that they are taken.
+const (
+	ByPathRank Step = iota
+	ByPathKind
+	ByPathLength
+	ByMethod
+	ByHeaders
+	ByQuery
+	ByEntry
+)
+
+// compare is byPrecedence, with the step that decides.
+func compare(a, b *rule) (int, Step) {
+	ranked := a.pathRank != 0 || b.pathRank != 0
+	switch {
+	case a.pathRank != b.pathRank:
+		return cmp.Compare(b.pathRank, a.pathRank), ByPathRank
+	case !ranked && a.kind != b.kind:
+		return kindPrecedence[a.kind] - kindPrecedence[b.kind], ByPathKind
+	case !ranked && len(a.path) != len(b.path):
+		return len(b.path) - len(a.path), ByPathLength
+	case a.methods != b.methods:
+		return int(b.methods - a.methods), ByMethod
+	case a.headers != b.headers:
+		return int(b.headers - a.headers), ByHeaders
+	case a.parameters != b.parameters:
+		return int(b.parameters - a.parameters), ByQuery
 	}
-	return cmp.Or(kindPrecedence[a.kind]-kindPrecedence[b.kind], len(b.path)-len(a.path))
+	return int(a.entry - b.entry), ByEntry
 }
 
 // Validate reports why Compile would refuse the match: a regular expression
