@@ -1,5 +1,5 @@
-// Package api holds the objects through which the controller and the nodes talk,
-// all in Sluice's own namespace:
+// Package api holds Sluice's own kinds. Users write EdgePolicies. Through the others,
+// all in Sluice's own namespace, the controller and the nodes talk:
 //
 //	controller ── Placement, Secret copies ─> nodes
 //	controller <──────────────── NodeReport ─ nodes
@@ -29,7 +29,7 @@ var GroupVersion = schema.GroupVersion{Group: "sluice.dev", Version: "v1alpha1"}
 
 // AddToScheme registers this package's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &Placement{}, &PlacementList{}, &NodeReport{}, &NodeReportList{})
+	scheme.AddKnownTypes(GroupVersion, &EdgePolicy{}, &EdgePolicyList{}, &Placement{}, &PlacementList{}, &NodeReport{}, &NodeReportList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -41,6 +41,8 @@ type ServedGateway struct {
 	Elsewhere []string `json:"elsewhere,omitempty"`
 	// The Gateway's own listeners for which the node has no valid certificate.
 	Uncertified []string `json:"uncertified,omitempty"`
+	// Whether the node enforces EdgePolicies. A release that knows none leaves this out.
+	EdgePolicies bool `json:"edgePolicies,omitempty"`
 }
 
 // RefusedPort is a port that a node could not take.

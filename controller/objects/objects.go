@@ -11,8 +11,8 @@ import (
 )
 
 // Object is a pointer to a typed, defaulted API object in its storage version:
-// a Namespace, Service, EndpointSlice, Secret or ConfigMap, or any kind of the
-// Gateway API as its v1 type. Nobody changes one after its source has delivered it.
+// a Namespace, Service, EndpointSlice, Secret or ConfigMap, one of our own kinds, or any
+// kind of the Gateway API as its v1 type. Nobody changes one after its source has delivered it.
 type Object interface {
 	metav1.Object
 	runtime.Object

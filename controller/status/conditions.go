@@ -6,6 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"sluice.dev/sluice/controller/translate"
 )
 
 // The API server's limits, past which it refuses the whole status.
@@ -32,6 +34,7 @@ var badWhen = map[string]metav1.ConditionStatus{
 	string(gatewayv1.ListenerConditionConflicted):                    metav1.ConditionTrue,
 	string(gatewayv1.ListenerConditionOverlappingTLSConfig):          metav1.ConditionTrue,
 	string(gatewayv1.RouteConditionPartiallyInvalid):                 metav1.ConditionTrue,
+	translate.ConditionAffected:                                      metav1.ConditionFalse,
 }
 
 // mergeConditions keeps the stored order, so that two writers never differ over it.

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"sluice.dev/sluice/controller/api"
 	"sluice.dev/sluice/controller/objects"
 	"sluice.dev/sluice/controller/translate"
 )
@@ -32,6 +33,8 @@ func storedIn(object objects.Object) (s translate.Status, ok bool) {
 	case *gatewayv1.UDPRoute:
 		s.Route = &o.Status.RouteStatus
 	case *gatewayv1.BackendTLSPolicy:
+		s.Policy = &o.Status
+	case *api.EdgePolicy:
 		s.Policy = &o.Status
 	default:
 		return s, false

@@ -19,19 +19,25 @@ func (r *rule) addBackend(res *routeResolver, ref gatewayv1.BackendRef, filters 
 	r.action.Backends = append(r.action.Backends, config.Backend{Weight: uint32(max(0, ptr.Deref(ref.Weight, 1))), Service: service, Filters: filters})
 }
 
+// serviceUses is the Services that a rule or an EdgePolicy names.
+type serviceUses struct {
+	services      []servicePort // that it sends to
+	policyTargets []objectName  // those to which BackendTLSPolicies apply
+}
+
 // use gives the zero key for a reference that does not resolve.
-func (r *rule) use(res *routeResolver, ref gatewayv1.BackendObjectReference) (config.ServiceKey, problems) {
+func (u *serviceUses) use(res *routeResolver, ref gatewayv1.BackendObjectReference) (config.ServiceKey, problems) {
 	s, found := res.servicePort(ref)
 	if found != nil {
 		return config.ServiceKey{}, found
 	}
 	if res.plaintext {
-		r.policyTargets = append(r.policyTargets, s.service)
+		u.policyTargets = append(u.policyTargets, s.service)
 	}
 	if found = res.checkService(s); found != nil {
 		return config.ServiceKey{}, found
 	}
-	r.services = append(r.services, s)
+	u.services = append(u.services, s)
 	return s.key(), nil
 }
 
@@ -86,7 +92,7 @@ func (res *routeResolver) checkProtocol(s servicePort, declared *corev1.ServiceP
 	switch protocol, known := appProtocolOf(declared); {
 	case p != nil && p.invalid != nil:
 		return problemf(reasonInvalidTLSPolicy, "BackendTLSPolicy %s of Service %s is not valid", p.name, s.service)
-	case !carriesHTTP(res.from.Kind):
+	case res.from.Kind == kindTLSRoute:
 	case !known:
 		return unsupportedAppProtocol(s, declared, "is not supported")
 	case protocol.needsTLS && p == nil:

@@ -17,6 +17,7 @@ func (r *rule) readGRPCMatches(specs []gatewayv1.GRPCRouteMatch) {
 		method := orZero(spec.Method)
 		path, found := grpcPath(method)
 		r.invalid.add(found, "matches[%d]: method", i)
+		r.lostMatch = r.lostMatch || found != nil
 		if found == nil && r.addMatch(i, gatewayv1.HTTPRouteMatch{Path: path, Headers: mapped(spec.Headers, asHTTPHeaderMatch)}) {
 			r.matches[len(r.matches)-1].PathRank = grpcRank(method)
 		}

@@ -20,6 +20,7 @@ var emptyObjects = map[string]objects.Object{
 	"Secret": &corev1.Secret{}, "ConfigMap": &corev1.ConfigMap{}, "ListenerSet": &gatewayv1.ListenerSet{},
 	"GRPCRoute": &gatewayv1.GRPCRoute{}, "TLSRoute": &gatewayv1.TLSRoute{}, "TCPRoute": &gatewayv1.TCPRoute{},
 	"UDPRoute": &gatewayv1.UDPRoute{}, "BackendTLSPolicy": &gatewayv1.BackendTLSPolicy{}, "Placement": &api.Placement{},
+	"EdgePolicy": &api.EdgePolicy{},
 }
 
 type failer interface {

@@ -22,9 +22,12 @@ var missingSettings = unsupported("its settings are missing")
 func (r *rule) readHTTPFilters(res *routeResolver, of *gatewayv1.HTTPRouteRule, field string, specs []gatewayv1.HTTPRouteFilter) (filters config.Filters) {
 	for i, spec := range specs {
 		place := fmt.Sprintf("%s[%d] (%s)", field, i, spec.Type)
-		if spec.Type == gatewayv1.HTTPRouteFilterRequestMirror {
+		switch spec.Type {
+		case gatewayv1.HTTPRouteFilterRequestMirror:
 			filters.Mirrors = r.appendMirror(res, filters.Mirrors, spec.RequestMirror, place)
-		} else {
+		case gatewayv1.HTTPRouteFilterExternalAuth:
+			r.addAuthFilter(res, &filters, spec.ExternalAuth, place)
+		default:
 			r.invalid.add(addHTTPFilter(&filters, spec, of.Matches), "%s", place)
 		}
 		if ref := spec.ExtensionRef; ref != nil {
@@ -63,7 +66,7 @@ func addHTTPFilter(filters *config.Filters, spec gatewayv1.HTTPRouteFilter, matc
 		return setFilter(&filters.Rewrite, spec.URLRewrite, ruleMatches(matches).rewrite)
 	case gatewayv1.HTTPRouteFilterCORS:
 		return setFilter(&filters.CORS, spec.CORS, readCORS)
-	case gatewayv1.HTTPRouteFilterExternalAuth, gatewayv1.HTTPRouteFilterExtensionRef:
+	case gatewayv1.HTTPRouteFilterExtensionRef:
 		return incompatible("this filter is not supported")
 	}
 	return unsupported("unknown type")

@@ -26,6 +26,7 @@ func (r *rule) addMatch(i int, spec gatewayv1.HTTPRouteMatch) (ok bool) {
 	if r.invalid.add(found, "matches[%d]", i); found == nil {
 		r.matches = append(r.matches, match)
 	}
+	r.lostMatch = r.lostMatch || found != nil
 	return found == nil
 }
 

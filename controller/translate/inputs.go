@@ -22,6 +22,7 @@ type inputs struct {
 	services    track.Table[objectName, serviceSpec]
 	slices      track.Index[objectName, endpointSlice] // by Service
 	secrets     track.Table[objectName, *keyPair]
+	userFiles   track.Table[objectName, *userFile]
 	configMaps  track.Table[objectName, *caBundle]
 	grants      track.Index[permission, struct{}]
 	classes     track.Table[string, *class]
@@ -31,6 +32,8 @@ type inputs struct {
 	gatewaySets track.Index[objectName, *listenerSetSpec] // by Gateway
 	routes      track.Table[ID, *routeSpec]
 	policies    track.Table[objectName, *policySpec]
+
+	edgePolicies track.Table[objectName, *edgeSpec]
 }
 
 func (t *Translator) store(change objects.Change) {
@@ -44,6 +47,7 @@ func (t *Translator) store(change objects.Change) {
 		t.storeEndpointSlice(object, present)
 	case *corev1.Secret:
 		t.storeSecret(object, present)
+		t.storeUsers(object, present)
 	case *corev1.ConfigMap:
 		t.storeConfigMap(object, present)
 	case *gatewayv1.ReferenceGrant:
@@ -63,6 +67,10 @@ func (t *Translator) store(change objects.Change) {
 	case *gatewayv1.BackendTLSPolicy:
 		if t.inputs.policies.Put(name, &policySpec{metaOf(object), &object.Spec}, present) {
 			t.policyStage.Schedule(name)
+		}
+	case *api.EdgePolicy:
+		if t.inputs.edgePolicies.Put(name, &edgeSpec{metaOf(object), &object.Spec}, present) {
+			t.edgeStage.Schedule(name)
 		}
 	default:
 		if spec := readRoute(object); spec != nil {

@@ -57,6 +57,10 @@ type listenerID struct {
 
 func (t *terms) wire() config.Protocol { return protocols[t.protocol].wire }
 
+func (t *terms) carriesHTTP() bool {
+	return slices.Contains(protocols[t.protocol].routeKinds, kindHTTPRoute)
+}
+
 func listenersOf(owners []*owner) iter.Seq2[listenerID, *listener] {
 	return func(yield func(listenerID, *listener) bool) {
 		for _, o := range owners {

@@ -2,6 +2,7 @@ package translate
 
 import (
 	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -33,6 +34,7 @@ type NodeObservation struct {
 type observation struct {
 	Observation
 	of, result *site
+	outdated   []string // the nodes that know no EdgePolicy
 }
 
 // Observe makes a Gateway's status depend on what is seen from now on, for as long as
@@ -42,8 +44,15 @@ func (t *Translator) Observe(name types.NamespacedName, seen Observation) []ID {
 	if s == nil || before != nil && reflect.DeepEqual(before.Observation, seen) {
 		return nil
 	}
-	t.observations[name] = &observation{Observation: seen}
-	return mapped(s.owners, func(o *owner) ID { return o.id })
+	outdated := mapped(only(seen.Nodes, func(n NodeObservation) bool { return !n.Served.EdgePolicies }), func(n NodeObservation) string { return n.Name })
+	t.observations[name] = &observation{Observation: seen, outdated: outdated}
+	touched := mapped(s.owners, func(o *owner) ID { return o.id })
+	if !slices.Equal(orZero(before).outdated, outdated) {
+		for _, m := range t.gatewayPolicies.Peek(named(kindGateway, name)) {
+			touched = append(touched, m.Value)
+		}
+	}
+	return touched
 }
 
 // observed gives a Gateway's site as its status must show it.

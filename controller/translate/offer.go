@@ -40,7 +40,7 @@ func (t *Translator) OfferOf(name types.NamespacedName) *Offer {
 		PoolAddresses: only(s.ips, netip.Addr.IsValid),
 		report: api.ServedGateway{
 			Gateway: api.GatewayRef(name), UID: s.uid, Generation: s.generation, PlacementGeneration: s.placement.generation,
-			Uncertified: s.uncertifiedListeners(),
+			Uncertified: s.uncertifiedListeners(), EdgePolicies: true,
 		},
 	}
 	for _, p := range s.openPorts() {

@@ -60,37 +60,46 @@ func (t *Translator) accountAncestor(use serviceGateway, delta int) {
 // maxAncestors is as many as the API server takes.
 const maxAncestors = 16
 
-func (t *Translator) ancestors(p *policy) (gateways []objectName) {
+func (t *Translator) ancestors(p *policy) (gateways []ID) {
 	for name := range t.gateways {
 		if slices.ContainsFunc(p.targets, func(target policyTarget) bool { return t.serviceGateways[serviceGateway{target.service, name}] > 0 }) {
-			gateways = append(gateways, name)
+			gateways = append(gateways, named(kindGateway, name))
 		}
 	}
-	slices.SortFunc(gateways, func(a, b objectName) int { return named(kindGateway, a).compare(named(kindGateway, b)) })
-	return gateways[:min(len(gateways), maxAncestors)]
+	slices.SortFunc(gateways, ID.compare)
+	return gateways
 }
 
-// policyStatus is nil for a policy that none of our Gateways uses.
-func (t *Translator) policyStatus(p *policy) *gatewayv1.PolicyStatus {
-	ancestors := mapped(t.ancestors(p), func(gateway objectName) gatewayv1.PolicyAncestorStatus {
-		return gatewayv1.PolicyAncestorStatus{
-			AncestorRef: gatewayv1.ParentReference{
-				Group: new(gatewayv1.Group(gatewayv1.GroupName)), Kind: new(gatewayv1.Kind(kindGateway)),
-				Namespace: new(gatewayv1.Namespace(gateway.Namespace)), Name: gatewayv1.ObjectName(gateway.Name),
-			},
-			ControllerName: ControllerName, Conditions: t.policyConditions(p),
-		}
-	})
-	if ancestors == nil {
-		return nil
-	}
-	return &gatewayv1.PolicyStatus{Ancestors: ancestors}
+// tlsPolicyStatus is nil for a policy that none of our Gateways uses.
+func (t *Translator) tlsPolicyStatus(p *policy) *gatewayv1.PolicyStatus {
+	return ancestorStatus(t.ancestors(p), func() []metav1.Condition { return t.tlsPolicyConditions(p) })
 }
 
-func (t *Translator) policyConditions(p *policy) []metav1.Condition {
+func (t *Translator) tlsPolicyConditions(p *policy) []metav1.Condition {
 	missed, _ := t.missedTargets.Peek(p.name)
 	refused := slices.Concat(missed.conflicts, p.invalid, p.wrongKinds, missed.notFound)
-	return observed(p.generation,
-		condition(gatewayv1.PolicyConditionAccepted, refused, "The policy is valid"+ignoredNote(p.ignored)),
-		condition(gatewayv1.BackendTLSPolicyConditionResolvedRefs, slices.Concat(p.unresolved, missed.notFound), allResolved))
+	return policyConditions(p.generation, refused, slices.Concat(p.unresolved, missed.notFound), ignoredNote(p.ignored))
+}
+
+// ancestorStatus serves every kind of policy. It is nil without ancestors.
+func ancestorStatus(ancestors []ID, conditions func() []metav1.Condition) *gatewayv1.PolicyStatus {
+	if len(ancestors) == 0 {
+		return nil
+	}
+	return &gatewayv1.PolicyStatus{Ancestors: mapped(ancestors[:min(len(ancestors), maxAncestors)], func(id ID) gatewayv1.PolicyAncestorStatus {
+		return gatewayv1.PolicyAncestorStatus{
+			AncestorRef: gatewayv1.ParentReference{
+				Group: new(gatewayv1.Group(gatewayv1.GroupName)), Kind: new(gatewayv1.Kind(id.Kind)),
+				Namespace: new(gatewayv1.Namespace(id.Namespace)), Name: gatewayv1.ObjectName(id.Name),
+			},
+			ControllerName: ControllerName, Conditions: conditions(),
+		}
+	})}
+}
+
+// policyConditions ends the message of a policy that is accepted with the note.
+func policyConditions(generation int64, refused, unresolved problems, note string) []metav1.Condition {
+	return observed(generation,
+		condition(gatewayv1.PolicyConditionAccepted, refused, "The policy is valid"+note),
+		condition(gatewayv1.BackendTLSPolicyConditionResolvedRefs, unresolved, allResolved))
 }

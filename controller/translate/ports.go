@@ -21,6 +21,8 @@ type portPlan struct {
 	addresses []config.Address
 	protocol  config.Protocol
 	listeners map[string]*config.Listener // by hostname
+	policy    *config.PortPolicy
+	guarded   bool
 }
 
 func (t *Translator) updatePorts() (ports []*config.Port, changed bool) {
@@ -46,7 +48,7 @@ func (t *Translator) updateGatewayPorts(name objectName) (changed bool) {
 		delete(t.ports, name)
 		return had
 	}
-	built := gatewayPorts{plans: t.planPorts(s), backendCertificate: s.backendCertificate}
+	built := gatewayPorts{plans: t.planPorts(s, previous.plans), backendCertificate: s.backendCertificate}
 	if built.same(previous) {
 		return false
 	}
@@ -62,6 +64,7 @@ func (g *gatewayPorts) build(gateway objectName) {
 			g.ports = append(g.ports, &config.Port{
 				Address: address, Number: p.number, Gateway: gateway.String(),
 				Protocol: plan.protocol, Listeners: listeners, BackendCertificate: g.backendCertificate,
+				Policy: plan.policy, Guarded: plan.guarded,
 			})
 		}
 	}
@@ -69,7 +72,7 @@ func (g *gatewayPorts) build(gateway objectName) {
 
 func (g *gatewayPorts) same(other gatewayPorts) bool {
 	samePlan := func(a, b portPlan) bool {
-		return a.protocol == b.protocol && slices.Equal(a.addresses, b.addresses) &&
+		return a.protocol == b.protocol && a.policy == b.policy && a.guarded == b.guarded && slices.Equal(a.addresses, b.addresses) &&
 			maps.EqualFunc(a.listeners, b.listeners, func(a, b *config.Listener) bool { return *a == *b })
 	}
 	return g.backendCertificate == other.backendCertificate && maps.EqualFunc(g.plans, other.plans, samePlan)
@@ -77,16 +80,26 @@ func (g *gatewayPorts) same(other gatewayPorts) bool {
 
 // planPorts puts listeners that are not served on the open ports too, or their
 // hosts would fall to a broader listener that may trust other namespaces or clients.
-func (t *Translator) planPorts(s *site) map[port]portPlan {
-	plans := map[port]portPlan{}
+func (t *Translator) planPorts(s *site, previous map[port]portPlan) map[port]portPlan {
+	plans, policies := map[port]portPlan{}, t.policiesOf(s.owners[0])
 	for _, l := range listenersOf(s.owners) {
 		if _, planned := plans[l.port]; !planned && s.opens(l) {
-			plans[l.port] = portPlan{s.addressesOn(t.options.NodeName, l.port), l.wire(), map[string]*config.Listener{}}
+			plans[l.port] = portPlan{
+				addresses: s.addressesOn(t.options.NodeName, l.port), protocol: l.wire(), listeners: map[string]*config.Listener{},
+				policy: reuse(previous[l.port].policy, portPolicy(policies, s.owners[0].listeners, l.port)),
+			}
 		}
 	}
-	for id, l := range listenersOf(s.owners) {
-		if plan, open := plans[l.port]; open && l.holds {
-			plan.listeners[l.hostname] = t.configureListener(id, l, s.serves(l))
+	for _, o := range s.owners {
+		own := t.policiesOf(o)
+		for _, l := range o.listeners {
+			if plan, open := plans[l.port]; open && l.holds {
+				id := listenerID{o.id, l.name}
+				configured := t.configureListener(id, l, s.serves(l))
+				configured.Policy = reuse(orZero(previous[l.port].listeners[l.hostname]).Policy, listenerPolicy(policies, own, l))
+				plan.guarded = plan.guarded || restricts(configured.Policy) || t.tables.of(id).guarded > 0
+				plan.listeners[l.hostname], plans[l.port] = configured, plan
+			}
 		}
 	}
 	return plans
@@ -102,7 +115,7 @@ func (t *Translator) configureListener(id listenerID, l *listener, served bool) 
 	if l.terminates && !served {
 		configured.TLS = refuseHandshakes
 	}
-	if tables := t.tables.of(id); carriesHTTP(protocols[l.protocol].routeKinds[0]) {
+	if tables := t.tables.of(id); l.carriesHTTP() {
 		configured.Routes = tables.router
 	} else {
 		configured.Streams = tables.streamHosts

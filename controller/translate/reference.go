@@ -5,6 +5,7 @@ import (
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"sluice.dev/sluice/controller/api"
 	"sluice.dev/sluice/controller/translate/internal/track"
 )
 
@@ -35,15 +36,18 @@ func referent(from ID, namespace *gatewayv1.Namespace, name gatewayv1.ObjectName
 // checkGrant comes before any lookup, so that a status tells nothing about a
 // namespace that its object may not use. Every kind spells the reason alike.
 func (res *resolver) checkGrant(kind schema.GroupKind, to objectName) problems {
+	fromKind, plural := schema.GroupKind{Group: gatewayv1.GroupName, Kind: res.from.Kind}, res.from.Kind+"s"
+	if res.from.Kind == kindEdgePolicy {
+		fromKind.Group, plural = api.GroupVersion.Group, "EdgePolicies (group "+api.GroupVersion.Group+")"
+	}
 	granted := func(to objectName) bool {
-		fromKind := schema.GroupKind{Group: gatewayv1.GroupName, Kind: res.from.Kind}
 		return len(res.inputs.grants.Get(res.reader, permission{fromKind, kind, res.from.Namespace, to})) > 0
 	}
 	if res.from.Namespace == to.Namespace || granted(objectName{Namespace: to.Namespace}) || granted(to) {
 		return nil
 	}
 	return problemf(gatewayv1.RouteReasonRefNotPermitted,
-		"no ReferenceGrant in namespace %s lets %ss of namespace %s use %s %s", to.Namespace, res.from.Kind, res.from.Namespace, kind, to.Name)
+		"no ReferenceGrant in namespace %s lets %s of namespace %s use %s %s", to.Namespace, plural, res.from.Namespace, kind, to.Name)
 }
 
 // permission is one thing that a ReferenceGrant allows.

@@ -85,7 +85,7 @@ func (t *Translator) strayConditions(id ID) []metav1.Condition {
 		return spec.strayConditions()
 	}
 	if p, exists := t.policies.Peek(id.name()); exists && id.Kind == kindTLSPolicy {
-		return t.policyConditions(p)
+		return t.tlsPolicyConditions(p)
 	}
 	return nil
 }

@@ -62,6 +62,8 @@ type route struct {
 	rules         *ruleSet
 	services      []servicePort // that the rules send to
 	policyTargets []objectName  // Services that it names, if policies apply to it
+	sections      []string      // the names by which an EdgePolicy can find its rules
+	policies      attached
 
 	anyValid   bool // whether some rule was not dropped
 	dropped    problems
@@ -74,6 +76,7 @@ type ruleSet struct {
 	seniority
 	kind    string
 	entries []matcher.Entry[*config.Rule]
+	guarded bool // whether some rule decides who gets in
 }
 
 func (t *Translator) updateRoutes() {
@@ -106,6 +109,9 @@ func (t *Translator) updateRoute(id ID, r *track.Reader) (exists bool) {
 	t.account(previous, -1)
 	put(t.routes, id, next)
 	t.batch.touched.add(id)
+	for _, m := range t.effects.Peek(id) {
+		t.reachStage.Schedule(m.Value.name)
+	}
 	return exists
 }
 
@@ -117,7 +123,10 @@ func translateRoute(res *routeResolver) *route {
 	}
 	res.plaintext = carriesHTTP(rt.id.Kind) || rt.terminatesTLS()
 	rt.rules = &ruleSet{seniority: res.route.seniority, kind: rt.id.Kind}
-	rt.addRules(res.route.rules.translate(res))
+	rules := res.route.rules.translate(res)
+	rt.sections, rt.policies = sectionsOf(rules), attachedTo(rt.id, res.effects.Get(res.reader, rt.id))
+	rt.guardRules(rules)
+	rt.addRules(rules)
 	return rt
 }
 
@@ -140,8 +149,14 @@ func (t *Translator) account(rt *route, delta int) {
 			served = served || link.served
 		}
 	}
-	for _, service := range rt.services {
-		if served && t.serviceUsers.add(service, delta) {
+	if served {
+		t.accountServices(rt.services, delta)
+	}
+}
+
+func (t *Translator) accountServices(services []servicePort, delta int) {
+	for _, service := range services {
+		if t.serviceUsers.add(service, delta) {
 			t.endpointStage.Schedule(service)
 		}
 	}

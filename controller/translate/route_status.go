@@ -38,7 +38,7 @@ func (rt *route) conditions(a attachment) []metav1.Condition {
 		conditions = append(conditions, trueCondition(gatewayv1.RouteConditionPartiallyInvalid,
 			gatewayv1.RouteReasonUnsupportedValue, "Dropped Rule: "+rt.dropped.String()))
 	}
-	return observed(rt.generation, conditions...)
+	return append(observed(rt.generation, conditions...), rt.policies.affected(rt.generation)...)
 }
 
 func (a attachment) acceptedMessage() string {

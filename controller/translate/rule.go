@@ -12,10 +12,14 @@ import (
 
 // rule is one rule of a route of any kind.
 type rule struct {
-	action        config.Rule
-	matches       []matcher.Match // those that are valid
-	services      []servicePort
-	policyTargets []objectName
+	action    config.Rule
+	matches   []matcher.Match // those that are valid
+	lostMatch bool            // whether some match is not
+	serviceUses
+
+	// These follow from its ExternalAuth filters.
+	authenticates   bool
+	identityHeaders []string
 
 	invalid    problems // any of which drops the rule
 	unresolved problems
@@ -40,7 +44,7 @@ func translateRules[Spec any](specs []Spec, read func(*rule, *Spec)) []rule {
 func (r *rule) survive(read func()) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			r.invalid = append(r.invalid, unsupported("%s: %v", internalFault, cause)...)
+			r.invalid, r.lostMatch = append(r.invalid, unsupported("%s: %v", internalFault, cause)...), true
 		}
 	}()
 	read()
@@ -66,7 +70,10 @@ func (rt *route) addRules(rules []rule) {
 func (rt *route) addRule(r *rule) {
 	action := r.action
 	if len(r.invalid) > 0 {
-		action = config.Rule{Kind: action.Kind, Route: action.Route, Index: action.Index, Name: action.Name, Matches: action.Matches, GRPC: action.GRPC, Invalid: true}
+		action = config.Rule{Kind: action.Kind, Route: action.Route, Index: action.Index, Name: action.Name, Matches: action.Matches, GRPC: action.GRPC, Invalid: true, Policy: action.Policy}
+		if r.authenticates { // so that it still counts as protected
+			action.Filters.ExternalAuth = &config.ExternalAuth{Timeout: defaultAuthTimeout}
+		}
 	} else {
 		rt.anyValid = true
 		rt.services = append(rt.services, r.services...)

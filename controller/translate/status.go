@@ -28,13 +28,17 @@ func (t *Translator) StatusOf(id ID) (Status, bool) {
 		status.Class = c.status(t.options.Plan)
 	} else if t.sites[id.name()] != nil && id.Kind == kindGateway {
 		status.Gateway = t.observed(id.name()).status(t.attachedRoutes)
+		status.Gateway.Conditions = append(status.Gateway.Conditions, t.affectedOwner(t.sites[id.name()].owners[0])...)
 	} else if m, ours := t.members.Peek(id); ours {
 		m.footing = t.observed(m.gatewayName).footing
 		status.ListenerSet = m.setStatus(t.attachedRoutes)
+		status.ListenerSet.Conditions = append(status.ListenerSet.Conditions, t.affectedOwner(m.owner)...)
 	} else if rt := t.routes[id]; rt != nil {
 		status.Route = rt.status()
 	} else if p, exists := t.policies.Peek(id.name()); exists && id.Kind == kindTLSPolicy {
-		status.Policy = t.policyStatus(p)
+		status.Policy = t.tlsPolicyStatus(p)
+	} else if p, exists := t.edgePolicies.Peek(id.name()); exists && id.Kind == kindEdgePolicy {
+		status.Policy = t.edgeStatus(p)
 	}
 	return status, status != Status{ID: id}
 }
@@ -51,6 +55,9 @@ func (t *Translator) ids() (ids []ID) {
 	}
 	for name := range t.policies.Keys() {
 		ids = append(ids, named(kindTLSPolicy, name))
+	}
+	for name := range t.edgePolicies.Keys() {
+		ids = append(ids, named(kindEdgePolicy, name))
 	}
 	for id := range t.routes {
 		ids = append(ids, id)

@@ -23,6 +23,7 @@ type listenerTables struct {
 	rules   map[string][]*ruleSet // in order of seniority
 	tables  map[string]*matcher.Table[*config.Rule]
 	streams map[string]*config.Rule
+	guarded int // how many of the sets in rules are guarded
 
 	router      *matcher.Router[*config.Rule]
 	streamHosts *matcher.Hosts[*config.Rule]
@@ -68,6 +69,11 @@ func (l *listenerTables) edited(edits map[string]counts[*ruleSet]) *listenerTabl
 	l.tables, l.streams = maps.Clone(l.tables), maps.Clone(l.streams) // the previous snapshot keeps its own
 	for hostname, edit := range edits {
 		l.setRules(hostname, editRules(l.rules[hostname], edit))
+		for set, delta := range edit {
+			if set.guarded {
+				l.guarded += delta
+			}
+		}
 	}
 	if len(l.rules) == 0 {
 		return nil

@@ -5,7 +5,7 @@
 // Each step reads the ones before it:
 //
 //	inputs ─┬─> gateways, ListenerSets ─> ports won ─┬─> routes ─┬─> match tables ─> Snapshot.Ports
-//	        └─> TLS policies ────────────────────────┘           └─> endpoints ────> Snapshot.Services
+//	        └─> TLS policies ─> edge policies ───────┘           └─> endpoints ────> Snapshot.Services
 package translate
 
 import (
@@ -52,11 +52,12 @@ const (
 	kindTCPRoute     = "TCPRoute"
 	kindUDPRoute     = "UDPRoute"
 	kindTLSPolicy    = "BackendTLSPolicy"
+	kindEdgePolicy   = "EdgePolicy"
 	kindService      = "Service"
 )
 
 var kindOrder = []string{
-	kindGatewayClass, kindGateway, kindListenerSet, kindHTTPRoute, kindGRPCRoute, kindTLSRoute, kindTCPRoute, kindUDPRoute, kindTLSPolicy,
+	kindGatewayClass, kindGateway, kindListenerSet, kindHTTPRoute, kindGRPCRoute, kindTLSRoute, kindTCPRoute, kindUDPRoute, kindTLSPolicy, kindEdgePolicy,
 }
 
 type objectName = types.NamespacedName
@@ -84,7 +85,9 @@ type Translator struct {
 	gatewayStage  track.Stage[objectName]
 	policyStage   track.Stage[objectName]
 	targetStage   track.Stage[objectName] // by policy
+	edgeStage     track.Stage[objectName]
 	routeStage    track.Stage[ID]
+	reachStage    track.Stage[objectName] // by EdgePolicy
 	endpointStage track.Stage[servicePort]
 
 	classes  map[string]*class
@@ -100,6 +103,11 @@ type Translator struct {
 	policies        track.Table[objectName, *policy]
 	servicePolicies track.Index[objectName, *policy]
 	missedTargets   track.Table[objectName, missedTargets] // by policy
+
+	edgePolicies    track.Table[objectName, *edgePolicy]
+	effects         track.Index[ID, *effect]       // by target
+	reaches         track.Table[objectName, reach] // by EdgePolicy
+	gatewayPolicies track.Index[ID, ID]            // the EdgePolicies on or below each Gateway
 
 	attachedRoutes  counts[listenerID]
 	serviceUsers    counts[servicePort]
@@ -147,7 +155,9 @@ func (t *Translator) Apply(changes []objects.Change) []ID {
 	}
 	t.updateGateways()
 	t.updatePolicies()
+	t.updateEdgePolicies()
 	t.updateRoutes()
+	t.updateReaches()
 	ports, newPorts := t.updatePorts()
 	services, newServices := t.updateServices()
 	if newPorts || newServices {

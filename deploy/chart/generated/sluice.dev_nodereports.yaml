@@ -54,6 +54,10 @@ spec:
                   description: ServedGateway is what a node has made of one version
                     of a Gateway and its Placement.
                   properties:
+                    edgePolicies:
+                      description: Whether the node enforces EdgePolicies. A release
+                        that knows none leaves this out.
+                      type: boolean
                     elsewhere:
                       description: The on-link addresses that the node is ready for,
                         but is not the holder of.

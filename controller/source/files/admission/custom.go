@@ -18,6 +18,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	openapi "k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
@@ -30,6 +31,7 @@ var schemas embed.FS
 
 // definition is one file of schemas, as genschemas writes it.
 type definition struct {
+	Group      string
 	Namespaced bool
 	Schemas    []struct {
 		Versions []string
@@ -37,23 +39,23 @@ type definition struct {
 	}
 }
 
-func gatewayKinds() map[string]func() versions {
+func customKinds() map[string]func() versions {
 	all := map[string]func() versions{}
 	for _, file := range must(schemas.ReadDir("schemas")) {
 		name := strings.TrimSuffix(file.Name(), ".json")
-		all[name] = sync.OnceValue(func() versions { return loadGatewayKind(name) })
+		all[name] = sync.OnceValue(func() versions { return loadCustomKind(name) })
 	}
 	return all
 }
 
-func loadGatewayKind(name string) versions {
+func loadCustomKind(name string) versions {
 	var d definition
 	utilruntime.Must(json.Unmarshal(must(schemas.ReadFile("schemas/"+name+".json")), &d))
-	known := versions{}
+	known, goType := versions{}, goVersions[d.Group].WithKind(name)
 	for _, s := range d.Schemas {
-		k := &kind{d.Namespaced, validation.NameIsDNSSubdomain, compile(name, &s.OpenAPI).decode}
+		k := &kind{d.Namespaced, validation.NameIsDNSSubdomain, compile(goType, &s.OpenAPI).decode}
 		for _, version := range s.Versions {
-			known[gatewayVersion.Group+"/"+version] = k
+			known[d.Group+"/"+version] = k
 		}
 	}
 	return known
@@ -61,26 +63,29 @@ func loadGatewayKind(name string) versions {
 
 // customResource holds the API server's validators for one schema.
 type customResource struct {
-	kind      string
+	goType    schema.GroupVersionKind
 	structure *structural.Structural
 	openAPI   openapi.SchemaValidator
 	rules     *cel.Validator
 }
 
-func compile(kind string, schema *apiextensionsv1.JSONSchemaProps) *customResource {
+func compile(goType schema.GroupVersionKind, props *apiextensionsv1.JSONSchemaProps) *customResource {
 	var internal apiextensions.JSONSchemaProps
-	utilruntime.Must(apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(schema, &internal, nil))
+	utilruntime.Must(apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(props, &internal, nil))
 	openAPI, _, err := openapi.NewSchemaValidator(&internal)
 	utilruntime.Must(err)
 	structure := must(structural.NewStructural(&internal))
-	return &customResource{kind, structure, openAPI, cel.NewValidator(structure, true, celconfig.PerCallLimit)}
+	return &customResource{goType, structure, openAPI, cel.NewValidator(structure, true, celconfig.PerCallLimit)}
 }
 
-// decode gives the v1 type for every version, as their fields are the same.
+// decode gives one Go type for every version, as their fields are the same.
 func (c *customResource) decode(manifest map[string]any) (objects.Object, []error) {
 	var errs []error
 	for _, path := range pruning.PruneWithOptions(manifest, c.structure, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
 		errs = append(errs, fmt.Errorf("unknown field %q", path))
+	}
+	if c.goType.Kind == edgePolicyKind {
+		errs = append(errs, asErrors(blanks(field.NewPath("spec"), manifest["spec"]))...)
 	}
 	defaulting.PruneNonNullableNullsWithoutDefaults(manifest, c.structure)
 	defaulting.Default(manifest, c.structure)
@@ -88,8 +93,8 @@ func (c *customResource) decode(manifest map[string]any) (objects.Object, []erro
 		errs = append(errs, asErrors(invalid)...)
 		delete(manifest, "spec") // so that only the metadata is left to complain about
 	}
-	manifest["apiVersion"] = gatewayVersion.String()
-	object, typeErrs := decodeInto(must(scheme().New(gatewayVersion.WithKind(c.kind))).(objects.Object), manifest)
+	manifest["apiVersion"] = c.goType.GroupVersion().String()
+	object, typeErrs := decodeInto(must(scheme().New(c.goType)).(objects.Object), manifest)
 	return object, append(errs, typeErrs...)
 }
 

@@ -16,6 +16,8 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"sluice.dev/sluice/controller/api"
 )
 
 // To read one more Gateway API kind, name it here.
@@ -26,7 +28,7 @@ type versions map[string]*kind
 
 // kinds gives, by name, the kinds that Sluice reads. Each is loaded on first use.
 var kinds = sync.OnceValue(func() map[string]func() versions {
-	all := gatewayKinds()
+	all := customKinds()
 	all["Namespace"] = builtIn("v1", false, validation.ValidateNamespaceName, prepareNamespace)
 	all["Service"] = builtIn("v1", true, validation.NameIsDNSLabel, prepareService)
 	all["EndpointSlice"] = builtIn("discovery.k8s.io/v1", true, validation.NameIsDNSSubdomain, prepareEndpointSlice)
@@ -46,17 +48,22 @@ var scheme = sync.OnceValue(func() *runtime.Scheme {
 	utilruntime.Must(corev1.AddToScheme(s))
 	utilruntime.Must(discoveryv1.AddToScheme(s))
 	utilruntime.Must(gatewayv1.Install(s))
+	utilruntime.Must(api.AddToScheme(s))
 	return s
 })
 
 const experimentalGroup = "gateway.networking.x-k8s.io"
 
-var gatewayVersion = schema.GroupVersion{Group: gatewayv1.GroupName, Version: "v1"}
+// goVersions gives, by group, the version whose Go types we use.
+var goVersions = map[string]schema.GroupVersion{
+	gatewayv1.GroupName:    {Group: gatewayv1.GroupName, Version: "v1"},
+	api.GroupVersion.Group: api.GroupVersion,
+}
 
 // kindOf returns nil for a manifest that is meant for someone else.
 func kindOf(u *unstructured.Unstructured) (*kind, error) {
 	gvk, err := typeOf(u)
-	if err != nil || isForeign(gvk.Group) {
+	if err != nil || isForeign(gvk.Group) && !mayBeEdgePolicy(gvk) {
 		return nil, err
 	}
 	load := kinds()[gvk.Kind]
@@ -81,7 +88,7 @@ func checkUnread(gvk schema.GroupVersionKind) error {
 	switch {
 	case gvk.Group == experimentalGroup:
 		return fmt.Errorf("kind: Sluice does not serve %s", gvk.Kind)
-	case scheme().IsGroupRegistered(gvk.Group) && !scheme().Recognizes(gvk):
+	case (scheme().IsGroupRegistered(gvk.Group) || mayBeEdgePolicy(gvk)) && !scheme().Recognizes(gvk):
 		return fmt.Errorf("kind: %s has no kind %q", gvk.GroupVersion(), gvk.Kind)
 	}
 	return nil

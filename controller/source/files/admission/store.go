@@ -9,23 +9,28 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"sluice.dev/sluice/controller/api"
 	"sluice.dev/sluice/controller/objects"
 )
 
 // isStore picks out the kinds that mostly hold other programs' data, and now
-// and then a certificate.
+// and then a certificate or passwords.
 func isStore(kind string) bool { return kind == "Secret" || kind == "ConfigMap" }
 
 // isIncidental reports whether u is a store that no reference could put to use.
 func isIncidental(u *unstructured.Unstructured) bool {
 	unnamed := u.GetName() == "" && u.GetGenerateName() != ""
-	return isStore(u.GetKind()) && (unnamed || !holdsCertificates(u.Object))
+	return isStore(u.GetKind()) && (unnamed || !holdsOurKeys(u.Object))
 }
 
-func holdsCertificates(manifest map[string]any) bool {
+func holdsOurKeys(manifest map[string]any) bool {
+	keys := []string{corev1.TLSCertKey, corev1.TLSPrivateKeyKey, corev1.ServiceAccountRootCAKey}
+	if manifest["kind"] == "Secret" {
+		keys = append(keys, api.UsersKey)
+	}
 	for _, name := range []string{"data", "stringData", "binaryData"} {
 		values, _ := manifest[name].(map[string]any)
-		for _, key := range []string{corev1.TLSCertKey, corev1.TLSPrivateKeyKey, corev1.ServiceAccountRootCAKey} {
+		for _, key := range keys {
 			if _, ok := values[key]; ok {
 				return true
 			}
