@@ -3,6 +3,7 @@ package dataplane_test
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -165,7 +166,7 @@ func TestADrainFinishesAPROXYHeaderThatHasBegun(t *testing.T) {
 	g.Quiesce()
 	startShutdown(t, g.Engine)
 	start := time.Now()
-	if _, err := silent.Read(make([]byte, 1)); err != io.EOF || time.Since(start) >= config.DefaultLimits().HandshakeTimeout/2 {
+	if _, err := silent.Read(make([]byte, 1)); !errors.Is(err, io.EOF) || time.Since(start) >= config.DefaultLimits().HandshakeTimeout/2 {
 		t.Errorf("a silent balancer got %v after %v", err, time.Since(start))
 	}
 	if !isLastResponse(t, begun, proxyV1[9:]+"GET / HTTP/1.1|Host: a||") {
