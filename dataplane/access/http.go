@@ -14,9 +14,13 @@ const removalField = "x-envoy-auth-headers-to-remove"
 
 func (q *Question) writeHTTP(h *message.Head) (body []byte) {
 	h.Method, h.Host = h.Join(q.Request.Method), h.Join(q.Request.Host)
-	if !q.Auth.FixedPath {
+	if q.Auth.FixedPath {
+		path, _, _ := strings.Cut(q.Auth.Path, "?")
+		h.Path, h.Query = cmp.Or(path, "/"), q.Auth.Path[len(path):]
+	} else {
 		h.Path, h.Query = h.Join(strings.TrimSuffix(q.Auth.Path, "/"), q.Request.Path), h.Join(q.Request.Query)
-	} else if h.Path = cmp.Or(q.Auth.Path, "/"); len(q.Body) == 0 {
+	}
+	if q.Auth.FixedPath && len(q.Body) == 0 {
 		h.Method = http.MethodGet // all that some forward-authentication endpoints take
 	}
 	h.Fields = q.shown(func(f message.Field) bool { return f.Is("authorization") || Names(q.Auth.RequestHeaders, f.Name) })

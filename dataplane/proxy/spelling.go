@@ -20,6 +20,9 @@ var (
 // checks which its own rule lacks. It follows the lookup of Proxy.query.
 func (x *exchange) readsOneWay() bool {
 	first := x.proxy.query.Path
+	if literal := x.request.Path; literal != first && x.isStricter(x.ruleAt(literal)) {
+		return false // some backends neither decode nor merge slashes
+	}
 	readings, ok := x.proxy.scratch.Readings(x.request.Path)
 	return ok && !x.evades(first) && !slices.ContainsFunc(readings, x.evades)
 }
