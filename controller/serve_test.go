@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -54,6 +55,23 @@ func withoutTime(_ []string, attr slog.Attr) slog.Attr {
 	return attr
 }
 
+func routesInError(t *testing.T) (n int) {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(objectsInError)
+	families, err := registry.Gather()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, family := range families {
+		for _, metric := range family.GetMetric() {
+			if metric.GetLabel()[0].GetValue() == "HTTPRoute" {
+				n += int(metric.GetGauge().GetValue())
+			}
+		}
+	}
+	return n
+}
+
 func TestServeAppliesChangesAndLogsEachFaultOnce(t *testing.T) {
 	const (
 		applied   = "apply 1 ports, 0 services\n"
@@ -82,6 +100,13 @@ func TestServeAppliesChangesAndLogsEachFaultOnce(t *testing.T) {
 			out.Reset()
 			if deliver(step.batch); out.String() != step.want {
 				t.Errorf("after %s:\n got %s\nwant %s", step.name, &out, step.want)
+			}
+			want := strings.Count(step.want, "level=WARN")
+			if step.name == "the same fault" {
+				want = 1
+			}
+			if got := routesInError(t); got != want {
+				t.Errorf("after %s: %v routes are in error, want %d", step.name, got, want)
 			}
 		}
 		return finished

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -35,6 +36,12 @@ func TestProbe(t *testing.T) {
 	server := newAdminServer(paths, slog.New(slog.DiscardHandler))
 	defer server.Close()
 	check(t, server.listenForProbes(socket))
+	if info, err := os.Stat(socket); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("others could open the socket: %v, %v", info, err)
+	}
+	if server.listenForProbes("@sluice-test") == nil {
+		t.Error("an abstract socket was accepted")
+	}
 	expect("/healthz", 0, "alive")
 	expect("healthz", 0, "alive")
 	expect("/readyz", 1, "/readyz answered 503")

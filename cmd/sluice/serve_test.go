@@ -148,6 +148,6 @@ func TestTakenDefaultAdminAddressOnlyWarns(t *testing.T) {
 	var log strings.Builder
 	server := newAdminServer(nil, slog.New(slog.NewTextHandler(&log, nil)))
 	defer server.Close()
-	check(t, flags.openAdmin(t.Context(), server, ""))
+	check(t, flags.openAdmin(t.Context(), server))
 	expectText(t, log.String(), "level=WARN", "--admin")
 }

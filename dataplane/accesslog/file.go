@@ -3,6 +3,7 @@ package accesslog
 import (
 	"bytes"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -13,12 +14,16 @@ const Stdout = "stdout"
 // atomicWrite is PIPE_BUF. A pipe takes that much whole or not at all, whoever else writes to it.
 const atomicWrite = 4096
 
+// rotationCheck is how long lines may still go to a file that has been renamed.
+const rotationCheck = 100 * time.Millisecond
+
 // file keeps lines whole, and follows a path whose file is renamed.
 type file struct {
 	*os.File
-	path string
-	info os.FileInfo
-	torn []byte // the rest of a line whose start is written
+	path    string
+	info    os.FileInfo
+	checked time.Time // for rotation
+	torn    []byte    // the rest of a line whose start is written
 }
 
 func openFile(path string) (*file, error) {
@@ -49,9 +54,10 @@ func openPath(path string) (*os.File, error) {
 
 // followRotation keeps the old file if it cannot open a new one.
 func (f *file) followRotation() error {
-	if f.path == Stdout {
+	if f.path == Stdout || time.Since(f.checked) < rotationCheck {
 		return nil
 	}
+	f.checked = time.Now()
 	if now, err := os.Stat(f.path); err == nil && os.SameFile(now, f.info) {
 		return nil
 	}

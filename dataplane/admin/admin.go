@@ -11,7 +11,7 @@ import (
 )
 
 // Handler serves /healthz, /readyz and /metrics, with those of any more collectors.
-// On a Unix socket it serves /debug/ too.
+// On loopback it adds /kernel, and on a Unix socket /debug/ too.
 func Handler(engine *dataplane.Engine, more ...prometheus.Collector) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", newScraper(engine, more))
@@ -23,6 +23,7 @@ func Handler(engine *dataplane.Engine, more ...prometheus.Collector) http.Handle
 		}
 		fmt.Fprintln(w, "ok")
 	})
+	mux.Handle("GET /kernel", local(func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, engine.Kernel()) }))
 	mux.Handle("GET /debug/config", private(func(w http.ResponseWriter, _ *http.Request) { dump(w, engine.View()) }))
 	return WithProfiles(mux)
 }

@@ -47,11 +47,15 @@ func dump(w http.ResponseWriter, view dataplane.View) {
 	for key, service := range view.Services {
 		services[key.String()] = showService(service)
 	}
+	writeJSON(w, object{"ports": append([]object{}, each(view.Snapshot.Ports, showPort)...), "services": services})
+}
+
+func writeJSON(w http.ResponseWriter, value any) {
 	w.Header().Set("Content-Type", "application/json")
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(object{"ports": append([]object{}, each(view.Snapshot.Ports, showPort)...), "services": services}) // the reader has left
+	_ = encoder.Encode(value) // the reader has left
 }
 
 var (

@@ -36,3 +36,14 @@ func private(page http.HandlerFunc) http.HandlerFunc {
 		page(w, r)
 	}
 }
+
+// local is for a page that holds no secret, and is of use only on this machine.
+func local(page http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if at, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ok && !at.IP.IsLoopback() {
+			http.Error(w, "this page is served only on loopback and on --probe-socket", http.StatusForbidden)
+			return
+		}
+		page(w, r)
+	}
+}

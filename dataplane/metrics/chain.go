@@ -38,12 +38,6 @@ func (c *chain[K, V]) all() iter.Seq2[K, *V] {
 	}
 }
 
-// lineCounter fills a cache line with its link, so that it shares none with another loop's.
-type lineCounter struct {
-	atomic.Uint64
-	_ [32]byte
-}
-
 // tally is the sum of the loops' counters for one key.
 type tally[K comparable] struct {
 	key K

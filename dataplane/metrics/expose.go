@@ -3,7 +3,6 @@ package metrics
 import (
 	"iter"
 	"strconv"
-	"sync/atomic"
 )
 
 // Expose writes every series, and returns the backends that have any.
@@ -88,16 +87,16 @@ func (s *series) histogram() (cumulative [len(bounds) + 1]uint64, microseconds u
 	for _, c := range s.loops.all() {
 		var below uint64
 		for i := range cumulative {
-			below += c.buckets[i].Load()
+			below += c.buckets[i].load()
 			cumulative[i] += below
 		}
-		microseconds += c.microseconds.Load()
+		microseconds += c.microseconds.load()
 	}
 	return cumulative, microseconds
 }
 
 func exposeSums(p *Page, all []*series) {
-	family := func(name, help string, field func(*counters) *atomic.Uint64) {
+	family := func(name, help string, field func(*counters) *counter) {
 		p.Family(name, "counter", help)
 		for _, s := range all {
 			if n := sum(&s.loops, field); n > 0 {
@@ -106,9 +105,9 @@ func exposeSums(p *Page, all []*series) {
 			}
 		}
 	}
-	family("sluice_request_bytes_total", "Body bytes from clients, in finished requests and streams.", func(c *counters) *atomic.Uint64 { return &c.requestBytes })
-	family("sluice_response_bytes_total", "Body bytes from backends, in finished requests and streams.", func(c *counters) *atomic.Uint64 { return &c.responseBytes })
-	family("sluice_retries_total", "Attempts to reach a backend after the first.", func(c *counters) *atomic.Uint64 { return &c.retries })
+	family("sluice_request_bytes_total", "Body bytes from clients, in finished requests and streams.", func(c *counters) *counter { return &c.requestBytes })
+	family("sluice_response_bytes_total", "Body bytes from backends, in finished requests and streams.", func(c *counters) *counter { return &c.responseBytes })
+	family("sluice_retries_total", "Attempts to reach a backend after the first.", func(c *counters) *counter { return &c.retries })
 }
 
 func exposeGateways(p *Page, gateways []*gateway) {
@@ -132,7 +131,7 @@ func exposeGateways(p *Page, gateways []*gateway) {
 func (g *gateway) rejections() (tallies []tally[string]) {
 	for _, c := range g.loops.all() {
 		for reason, n := range c.rejections.all() {
-			tallies = addTally(tallies, reason, n.Load())
+			tallies = addTally(tallies, reason, n.load())
 		}
 	}
 	return tallies

@@ -50,21 +50,25 @@ func (m *Meter) Count(x *Exchange) {
 	if c.count(x.Outcome); x.Outcome.Stream == 0 && x.Latency >= 0 {
 		c.observe(x.Latency)
 	}
-	add(&c.requestBytes, x.RequestBytes)
-	add(&c.responseBytes, x.ResponseBytes)
-	add(&c.retries, int64(x.Attempts-1))
+	c.requestBytes.add(uint64(x.RequestBytes))
+	c.responseBytes.add(uint64(x.ResponseBytes))
+	if x.Attempts > 1 {
+		c.retries.add(uint64(x.Attempts - 1))
+	}
 }
 
 // Connection counts a client's connection as it opens (+1) or closes (-1).
 func (m *Meter) Connection(port *config.Port, change int) {
-	g := m.gatewayOf(port)
-	add(&g.opened, int64(change))
-	add(&g.closed, int64(-change))
+	if g := m.gatewayOf(port); change > 0 {
+		g.opened.add(1)
+	} else {
+		g.closed.add(1)
+	}
 }
 
 // Rejection counts what was turned away before any request. The reason is a label.
 func (m *Meter) Rejection(port *config.Port, reason string) {
-	m.gatewayOf(port).rejections.of(reason, nil).Add(1)
+	m.gatewayOf(port).rejections.of(reason, nil).add(1)
 }
 
 func (m *Meter) gatewayOf(port *config.Port) *gatewayCounters {

@@ -66,12 +66,13 @@ type series struct {
 // counters are one loop's part of a series, with what most requests touch first.
 // With their link they take four whole cache lines.
 type counters struct {
-	usual                       Outcome // the first seen; set before usualCount
-	usualCount                  atomic.Uint64
-	microseconds                atomic.Uint64
-	responseBytes, requestBytes atomic.Uint64
-	buckets                     [len(bounds) + 1]atomic.Uint64
-	retries                     atomic.Uint64
+	usual                       Outcome // the first seen
+	hasUsual                    atomic.Bool
+	usualCount                  counter
+	microseconds                counter
+	responseBytes, requestBytes counter
+	buckets                     [len(bounds) + 1]counter
+	retries                     counter
 	others                      chain[Outcome, lineCounter]
 	series                      *series
 	_                           [56]byte
@@ -82,12 +83,13 @@ func (c *counters) count(outcome Outcome) {
 		outcome.Status = c.series.admit(outcome.Status)
 		if c.usual == (Outcome{}) {
 			c.usual = outcome
+			c.hasUsual.Store(true)
 		} else if outcome != c.usual {
-			c.others.of(outcome, nil).Add(1)
+			c.others.of(outcome, nil).add(1)
 			return
 		}
 	}
-	c.usualCount.Add(1)
+	c.usualCount.add(1)
 }
 
 // admit returns a status or, if the series has no room for it, its first digit.
@@ -112,32 +114,25 @@ func (c *counters) observe(latency time.Duration) {
 	for bucket < len(bounds) && latency > bounds[bucket] {
 		bucket++
 	}
-	c.buckets[bucket].Add(1)
-	add(&c.microseconds, int64((latency+time.Microsecond/2)/time.Microsecond))
-}
-
-// add spares a locked instruction where it can.
-func add(counter *atomic.Uint64, n int64) {
-	if n > 0 {
-		counter.Add(uint64(n))
-	}
+	c.buckets[bucket].add(1)
+	c.microseconds.add(uint64(latency+time.Microsecond/2) / uint64(time.Microsecond))
 }
 
 func (s *series) outcomes(tallies []tally[Outcome]) []tally[Outcome] {
 	for _, c := range s.loops.all() {
-		if n := c.usualCount.Load(); n > 0 {
-			tallies = addTally(tallies, c.usual, n)
+		if c.hasUsual.Load() {
+			tallies = addTally(tallies, c.usual, c.usualCount.load())
 		}
 		for outcome, n := range c.others.all() {
-			tallies = addTally(tallies, outcome, n.Load())
+			tallies = addTally(tallies, outcome, n.load())
 		}
 	}
 	return tallies
 }
 
-func sum[C any](loops *chain[int, C], field func(*C) *atomic.Uint64) (total uint64) {
+func sum[C any](loops *chain[int, C], field func(*C) *counter) (total uint64) {
 	for _, c := range loops.all() {
-		total += field(c).Load()
+		total += field(c).load()
 	}
 	return total
 }
@@ -151,13 +146,13 @@ type gateway struct {
 // gatewayCounters take one cache line with their link.
 type gatewayCounters struct {
 	gateway        *gateway
-	opened, closed atomic.Uint64
+	opened, closed counter
 	rejections     chain[string, lineCounter]
 	_              [16]byte
 }
 
 func (g *gateway) connections() (opened, open uint64) {
-	closed := sum(&g.loops, func(c *gatewayCounters) *atomic.Uint64 { return &c.closed })
-	opened = sum(&g.loops, func(c *gatewayCounters) *atomic.Uint64 { return &c.opened })
+	closed := sum(&g.loops, func(c *gatewayCounters) *counter { return &c.closed })
+	opened = sum(&g.loops, func(c *gatewayCounters) *counter { return &c.opened })
 	return opened, opened - min(closed, opened)
 }
