@@ -12,6 +12,30 @@ image:
 # debug, info, warn or error.
 logLevel: info
 
+# A line of JSON on the node pods' standard output for each request and stream.
+accessLog:
+  enabled: false
+  # Only statuses from 400, failed gRPC calls, and what was cut.
+  errorsOnly: false
+  # Query strings too, which may hold secrets.
+  query: false
+
+# docs/metrics.md. The first two need the Prometheus Operator; labels are for its selectors.
+monitoring:
+  # In Pool and Node modes this moves port 9901 from 127.0.0.1 to the node's own address.
+  podMonitor:
+    enabled: false
+    labels: {}
+    # Such as 30s. Empty leaves it to Prometheus.
+    interval: ""
+  alerts:
+    enabled: false
+    labels: {}
+  # A ConfigMap for Grafana's sidecar.
+  dashboard:
+    enabled: false
+    labels: {grafana_dashboard: "1"}
+
 gatewayClass:
   # Whether to create the GatewayClass named sluice.
   create: true

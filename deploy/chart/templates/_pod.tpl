@@ -100,6 +100,11 @@ securityContext:
 - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
 {{- end }}
 
+{{/* The Unix socket at which sluice probe finds health, profiles and the configuration. */}}
+{{- define "sluice.socket" }}/run/sluice/probe.sock{{ end }}
+{{- define "sluice.socketMount" }}{name: probe, mountPath: {{ include "sluice.socket" . | dir }}}{{ end }}
+{{- define "sluice.socketVolume" }}{name: probe, emptyDir: {medium: Memory, sizeLimit: 1Mi}}{{ end }}
+
 {{/*
 The three probes, over the Unix socket given, or else over the admin port. Only
 readiness depends on the API server, so a pod that waits for it is not restarted.

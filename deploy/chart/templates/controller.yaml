@@ -1,6 +1,6 @@
 {{- $controller := dict "root" . "component" "controller" "pod" .Values.controller }}
 
-{{- $args := list "--admin=:9901" }}
+{{- $args := list "--admin=:9901" (print "--probe-socket=" (include "sluice.socket" .)) }}
 {{- if eq .Values.addresses.mode "Service" }}
   {{- with .Values.service }}
     {{- $args = append $args (print "--service-type=" .type) }}
@@ -48,3 +48,7 @@ spec:
           ports:
             - {name: admin, containerPort: 9901}
           {{- include "sluice.probes" "" | nindent 10 }}
+          volumeMounts:
+            - {{ include "sluice.socketMount" . }}
+      volumes:
+        - {{ include "sluice.socketVolume" . }}

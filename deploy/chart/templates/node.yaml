@@ -8,8 +8,7 @@
 {{- if $hostNetwork }}{{ $capabilities = append $capabilities "NET_BIND_SERVICE" }}{{ end }}
 {{- if $pool }}{{ $capabilities = append $capabilities "NET_RAW" }}{{ end }}
 
-{{- /* During an upgrade two pods share the host's ports, and a probe must reach its own. */}}
-{{- $probeSocket := $hostNetwork | ternary "/run/sluice/probe.sock" "" }}
+{{- $scrapedOnHost := and $hostNetwork (dig "podMonitor" "enabled" false (.Values.monitoring | default dict)) }}
 {{- /* Not under /sys/fs, where the runtimes' default AppArmor profile forbids writing. */}}
 {{- $pinDir := "/host/pins" }}
 {{- $node := dict "root" . "component" "node" "pod" $values "capabilities" $capabilities -}}
@@ -44,11 +43,20 @@ spec:
             {{- include "sluice.sharedArgs" . | trim | nindent 12 }}
             - --deregistration-delay={{ int $values.deregistrationDelaySeconds }}s
             - --drain-timeout={{ int $values.drainTimeoutSeconds }}s
-            {{- if $hostNetwork }}
+            {{- if $scrapedOnHost }}
+            - --admin=[$(POD_IP)]:9901
+            {{- else if $hostNetwork }}
             - --admin=127.0.0.1:9901
-            - --probe-socket={{ $probeSocket }}
             {{- else }}
             - --admin=:9901
+            {{- end }}
+            - --probe-socket={{ include "sluice.socket" . }}
+            {{- with .Values.accessLog }}
+            {{- if .enabled }}
+            - --access-log=stdout
+            - --access-log-errors-only={{ .errorsOnly | default false }}
+            - --access-log-query={{ .query | default false }}
+            {{- end }}
             {{- end }}
             {{- if $pool }}
             - --pin-dir={{ $pinDir }}
@@ -63,17 +71,18 @@ spec:
             {{- include "sluice.podEnv" . | nindent 12 }}
             - {name: POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
             - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+            {{- if $scrapedOnHost }}
+            - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
+            {{- end }}
           {{- /* On the host network a declared port is a hostPort, which would keep the next pod off the node. */}}
           {{- if not $hostNetwork }}
           ports:
             - {name: admin, containerPort: 9901}
           {{- end }}
-          {{- include "sluice.probes" $probeSocket | nindent 10 }}
-      {{- if or $hostNetwork $fastPath }}
+          {{- /* During an upgrade two pods share the host's ports, and a probe must reach its own. */}}
+          {{- include "sluice.probes" ($hostNetwork | ternary (include "sluice.socket" .) "") | nindent 10 }}
           volumeMounts:
-            {{- if $hostNetwork }}
-            - {name: probe, mountPath: {{ dir $probeSocket }}}
-            {{- end }}
+            - {{ include "sluice.socketMount" . }}
             {{- if $fastPath }}
             {{- /* A host with cgroup v1 has a mount below this one for each hierarchy. */}}
             - {name: cgroup, mountPath: /host/cgroup, readOnly: true, recursiveReadOnly: IfPossible}
@@ -82,13 +91,10 @@ spec:
             - {name: pins, mountPath: {{ $pinDir }}}
             {{- end }}
       volumes:
-        {{- if $hostNetwork }}
-        - {name: probe, emptyDir: {medium: Memory, sizeLimit: 1Mi}}
-        {{- end }}
+        - {{ include "sluice.socketVolume" . }}
         {{- if $fastPath }}
         - {name: cgroup, hostPath: {path: /sys/fs/cgroup, type: Directory}}
         {{- end }}
         {{- if $pool }}
         - {name: pins, hostPath: {path: /sys/fs/bpf/sluice, type: DirectoryOrCreate}}
         {{- end }}
-      {{- end }}

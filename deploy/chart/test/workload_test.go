@@ -121,5 +121,5 @@ func TestReleaseOwnsOnlyOurCRDs(t *testing.T) {
 		}
 	}
 	slices.Sort(names)
-	equal(t, "CRDs", names, []string{"nodereports.sluice.dev", "placements.sluice.dev"})
+	equal(t, "CRDs", names, []string{"edgepolicies.sluice.dev", "nodereports.sluice.dev", "placements.sluice.dev"})
 }
