@@ -1,65 +1,101 @@
 package main
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"path"
 
 	"github.com/spf13/cobra"
 
-	"sluice.dev/sluice/controller/objects"
-	"sluice.dev/sluice/controller/source/files"
 	"sluice.dev/sluice/controller/translate"
+	"sluice.dev/sluice/explain"
 )
 
 func checkCommand() *cobra.Command {
 	manifests := &fileFlags{}
+	var output outputFormat
 	cmd := &cobra.Command{
 		Use:   "check -f PATH...",
 		Short: "Validate manifests and print each object's conditions",
 		Long: `Validate manifests as the API server would, and print the conditions that
 "sluice serve" would give each Gateway and route. Exit with 1 if a file is
-invalid, if a condition is bad (marked "!"), or if there is no Gateway.`,
+invalid, if a condition is bad (marked "!"), or if there is no Gateway.
+Warn, without failing, of a match that an identical one always beats, and of
+a rule whose policy a client can get round.`,
 		Example: `  sluice check -f deploy/examples
   sluice check -f gateway.yaml --backend web=127.0.0.1:3000
-  helm template ./chart | sluice check -f -`,
-		RunE: func(cmd *cobra.Command, _ []string) error { return checkFiles(cmd, manifests) },
+  helm template ./chart | sluice check -f -
+  sluice check -f manifests -o json | jq -e '.warnings == []'`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			result, err := checkFiles(cmd, manifests)
+			result.OK, result.Errors = err == nil, errorLines(err)
+			return errors.Join(output.print(cmd, result, result.printText), err)
+		},
 	}
 	manifests.addTo(cmd)
+	output.addTo(cmd)
 	return cmd
 }
 
-func checkFiles(cmd *cobra.Command, manifests *fileFlags) error {
-	options, err := manifests.options(cmd.Context())
-	if err != nil {
-		return err
-	}
-	loaded, err := files.Load(manifests.paths)
-	if err != nil {
-		return err
-	}
-	changes := make([]objects.Change, len(loaded))
-	for i, object := range loaded {
-		changes[i].Object = object
-	}
-	translator := translate.New(options)
-	translator.Apply(changes)
-	reports := translator.Report()
-	return errors.Join(printReports(cmd.OutOrStdout(), reports), judge(reports))
+// checkResult is described in docs/cli.md, as are its parts.
+type checkResult struct {
+	OK       bool              `json:"ok"`
+	Errors   []string          `json:"errors"`
+	Objects  []checkedObject   `json:"objects"`
+	Warnings []explain.Warning `json:"warnings"`
 }
 
-func printReports(w io.Writer, reports []translate.ObjectReport) error {
-	out := bufio.NewWriter(w)
-	headings, marks := map[bool]string{true: "OK", false: "NOT OK"}, map[bool]string{true: " ", false: "!"}
+type checkedObject struct {
+	Kind       string             `json:"kind"`
+	Namespace  string             `json:"namespace,omitempty"`
+	Name       string             `json:"name"`
+	OK         bool               `json:"ok"`
+	Conditions []checkedCondition `json:"conditions"`
+}
+
+type checkedCondition struct {
+	Scope   string `json:"scope,omitempty"`
+	Type    string `json:"type"`
+	Status  string `json:"status"`
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+	OK      bool   `json:"ok"`
+	text    string
+}
+
+func checkFiles(cmd *cobra.Command, manifests *fileFlags) (checkResult, error) {
+	result := checkResult{Objects: []checkedObject{}, Warnings: []explain.Warning{}}
+	site, err := manifests.load(cmd.Context())
+	if err != nil {
+		return result, err
+	}
+	reports := site.Report()
 	for _, report := range reports {
-		fmt.Fprintf(out, "%s %s: %s\n", report.Kind, path.Join(report.Namespace, report.Name), headings[report.OK()])
-		for _, condition := range report.Conditions {
-			fmt.Fprintf(out, "  %s %s\n", marks[condition.OK()], files.Printable(condition.String()))
+		result.Objects = append(result.Objects, checkedFrom(report))
+	}
+	result.Warnings = append(result.Warnings, site.Warnings()...)
+	return result, judge(reports)
+}
+
+func checkedFrom(report translate.ObjectReport) checkedObject {
+	object := checkedObject{Kind: report.Kind, Namespace: report.Namespace, Name: report.Name, OK: report.OK()}
+	for _, c := range report.Conditions {
+		object.Conditions = append(object.Conditions, checkedCondition{c.Scope, c.Type, string(c.Status), c.Reason, c.Message, c.OK(), c.String()})
+	}
+	return object
+}
+
+func (r checkResult) printText(line printLine) {
+	headings, marks := map[bool]string{true: "OK", false: "NOT OK"}, map[bool]string{true: " ", false: "!"}
+	for _, object := range r.Objects {
+		line("%s %s: %s", object.Kind, path.Join(object.Namespace, object.Name), headings[object.OK])
+		for _, condition := range object.Conditions {
+			line("  %s %s", marks[condition.OK], condition.text)
 		}
 	}
-	return out.Flush()
+	for _, warning := range r.Warnings {
+		line("warning: %s", warning.Message)
+	}
 }
 
 func judge(reports []translate.ObjectReport) error {

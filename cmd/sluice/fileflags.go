@@ -13,7 +13,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"sluice.dev/sluice/controller/source/files"
 	"sluice.dev/sluice/controller/translate"
+	"sluice.dev/sluice/explain"
 )
 
 // fileFlags are those of every command that reads manifests.
@@ -28,6 +30,9 @@ func (f *fileFlags) addTo(cmd *cobra.Command) {
 	flags.StringArrayVarP(&f.paths, "filename", "f", nil, "read manifests from the file or folder at `PATH`, or \"-\" for standard input; repeatable")
 	flags.StringArrayVar(&f.backends, "backend", nil, "give a Service an endpoint, as `NAME=HOST:PORT` with NAME or NAMESPACE/NAME; repeatable")
 	cmd.Args = f.addPaths
+	if cmd.ValidArgsFunction == nil {
+		cmd.ValidArgsFunction = completeManifests
+	}
 }
 
 // addPaths takes arguments as further paths, which is what -f *.yaml gives.
@@ -53,6 +58,19 @@ func (f *fileFlags) options(ctx context.Context) (translate.Options, error) {
 		backends[name] = slices.Compact(all)
 	}
 	return translate.Options{AnyClass: true, Backends: backends}, nil
+}
+
+// load reads the manifests once.
+func (f *fileFlags) load(ctx context.Context) (*explain.Site, error) {
+	options, err := f.options(ctx)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := files.Load(f.paths)
+	if err != nil {
+		return nil, err
+	}
+	return explain.NewSite(loaded, options), nil
 }
 
 func parseBackend(ctx context.Context, value string) (name string, endpoints []netip.AddrPort, err error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"sluice.dev/sluice/controller/source/files"
 	"sluice.dev/sluice/dataplane"
 )
 
@@ -27,10 +28,17 @@ func run(ctx context.Context, args []string, base dataplane.Options, stdout, std
 	if err == nil {
 		return 0
 	}
-	for line := range strings.FieldsFuncSeq(err.Error(), func(r rune) bool { return r == '\n' }) {
-		fmt.Fprintln(stderr, "sluice:", line)
+	for _, line := range errorLines(err) {
+		fmt.Fprintln(stderr, "sluice:", files.Printable(strings.ReplaceAll(line, "\t", "  ")))
 	}
 	return 1
+}
+
+func errorLines(err error) []string {
+	if err == nil {
+		return []string{}
+	}
+	return strings.FieldsFunc(err.Error(), func(r rune) bool { return r == '\n' })
 }
 
 func rootCommand(base dataplane.Options) *cobra.Command {
@@ -39,6 +47,7 @@ func rootCommand(base dataplane.Options) *cobra.Command {
 		Short: "Sluice serves the Kubernetes Gateway API, from a cluster or from files",
 		Example: `  sluice demo
   sluice check -f gateway.yaml
+  sluice explain -f gateway.yaml http://localhost:8080/
   sluice serve -f gateway.yaml --backend web=127.0.0.1:3000`,
 		Version:       version(),
 		SilenceErrors: true,
@@ -47,6 +56,8 @@ func rootCommand(base dataplane.Options) *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
-	root.AddCommand(serveCommand(base), nodeCommand(base), controllerCommand(), cleanupCommand(), probeCommand(), checkCommand(), demoCommand(base), versionCommand())
+	root.AddCommand(serveCommand(base), nodeCommand(base), controllerCommand(), cleanupCommand(), probeCommand(), demoCommand(base), versionCommand())
+	root.AddCommand(checkCommand(), explainCommand(), doctorCommand(), selfTestCommand())
+	addCompletions(root)
 	return root
 }
