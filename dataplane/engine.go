@@ -88,7 +88,6 @@ func (e *Engine) Apply(snapshot *config.Snapshot) {
 		return
 	}
 	services, retired := e.catalog.Update(snapshot.Services)
-	e.shared.Reconfigure(snapshot)
 	e.shared.Metrics.Follow(snapshot)
 	e.view.Store(&View{snapshot, services})
 	e.routing.Store(proxy.NewRouting(snapshot.Ports, services))

@@ -44,9 +44,6 @@ type Shared struct {
 	passwords access.Passwords
 }
 
-// Reconfigure follows each new snapshot.
-func (*Shared) Reconfigure(*config.Snapshot) {}
-
 // New returns the proxy for the dialer's loop. Each request is served by the
 // Routing that is current when it arrives.
 func New(dialer *upstream.Dialer, routing *atomic.Pointer[Routing], shared *Shared) *Proxy {

@@ -65,7 +65,7 @@ func (x *exchange) observeAnswer(h *message.Head) {
 // with this exchange, which knows the request and its route.
 func (x *exchange) observeClientFailure(failure message.Failure) {
 	if x.client.Scheme == "" || failure.Status == message.StatusClientGone {
-		x.reason = cmp.Or(x.reason, "the client left")
+		x.reason = cmp.Or(x.reason, "the client's connection or stream ended early")
 		return
 	}
 	x.reason = cmp.Or(failure.Reason, x.reason)
