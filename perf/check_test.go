@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"sluice.dev/sluice/perf/report"
 	"sluice.dev/sluice/perf/workload"
 )
 
@@ -32,7 +33,7 @@ func (spoil fakeGateway) RoundTrip(request *http.Request) (*http.Response, error
 	answer.Header().Set("Seen-Backend", "app")
 	answer.Header().Set("Seen-Request", request.Method+" "+request.URL.RequestURI())
 	answer.Header().Set("Seen-Host", request.Host)
-	for _, header := range forwarded(upload) {
+	for _, header := range (checker{workload: upload}).forwarded() {
 		answer.Header().Set("Seen-"+header.Name, header.Value)
 	}
 	answer.Body.WriteString(upload.Response("app"))
@@ -40,9 +41,28 @@ func (spoil fakeGateway) RoundTrip(request *http.Request) (*http.Response, error
 	return answer.Result(), err
 }
 
+func checkerOf(gateway fakeGateway, w workload.Workload) checker {
+	return checker{client: &http.Client{Transport: gateway}, workload: w, address: "gateway"}
+}
+
+func TestAFeatureThatIsIgnoredFailsItsCheck(t *testing.T) {
+	plain := fakeGateway(func(*httptest.ResponseRecorder) {})
+	with := func(feature workload.Feature) checker {
+		w := upload
+		w.Feature = feature
+		return checkerOf(plain, w)
+	}
+	expectError(t, with(workload.Filters).checkAll(t.Context()), `X-Team ""`)
+	expectError(t, with(workload.TrustedProxy).checkAll(t.Context()), workload.TrueClient)
+	expectError(t, with(workload.Weights).checkAll(t.Context()), "all reached one backend")
+	expectError(t, with(workload.RateLimit).checkRefusal(t.Context()), "status is 200, want 429")
+	expectError(t, checkSideWork(with(workload.AccessLog).workload, report.Figures{}), "0.00 lines")
+	expectError(t, checkSideWork(with(workload.Mirror).workload, report.Figures{BackendRequests: 1}), "1.00 requests")
+}
+
 func TestChecksCatchEachFault(t *testing.T) {
 	check := func(gateway fakeGateway) error {
-		return checker{&http.Client{Transport: gateway}, upload}.checkAll(t.Context())
+		return checkerOf(gateway, upload).checkAll(t.Context())
 	}
 	seen := func(name, value string) fakeGateway {
 		return func(r *httptest.ResponseRecorder) { r.Header().Set("Seen-"+name, value) }
@@ -72,7 +92,7 @@ func TestACallNeedsItsStatusInTheTrailers(t *testing.T) {
 			r.Body = bytes.NewBufferString(call.Response("app"))
 			r.Header().Set(http.TrailerPrefix+"Grpc-Status", status)
 		})
-		return checker{&http.Client{Transport: gateway}, call}.checkAll(t.Context())
+		return checkerOf(gateway, call).checkAll(t.Context())
 	}
 	if err := check("0"); err != nil {
 		t.Error(err)

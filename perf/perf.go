@@ -1,4 +1,4 @@
-// Package perf measures Sluice beside other gateways. docs/performance.md has
+// Package perf measures Sluice beside other gateways. docs/benchmark.md has
 // the method.
 package perf
 
@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"sluice.dev/sluice/perf/report"
-	"sluice.dev/sluice/perf/server"
 	"sluice.dev/sluice/perf/workload"
 )
 
@@ -19,37 +19,61 @@ const DefaultRounds = 5
 
 // Options say what to measure, and for how long.
 type Options struct {
-	// Workloads and Gateways are names. Empty means all.
-	Workloads, Gateways []string
-	Rounds              int
-	// Duration and WarmUp are per gateway and round, in whole seconds.
+	// Workloads are names of workloads or of sets. Empty means the default set.
+	Workloads []string
+	// Own takes the place of Workloads if it has any paths.
+	Own workload.Custom
+	// Gateways are names. Empty means all.
+	Gateways []string
+	Rounds   int
+	// Duration is for each gateway and round at saturation; a fixed rate gets half of it.
+	// WarmUp is for each gateway, once.
 	Duration, WarmUp time.Duration
+	// Loads are the fixed rates of every workload, in percent of the best peer's capacity.
+	// Half is always one. Empty leaves the choice to the workload.
+	Loads []int
+	// CPUOnly leaves out the fixed rates.
+	CPUOnly bool
+	// Cores is how many CPUs the gateway has. Zero means one.
+	Cores int
+	// External has wrk and h2load make the saturating load, where they can.
+	External bool
 	// Sluice is the binary to measure. Empty means to look for it.
 	Sluice string
+	// Baseline, unless empty, is a second binary to compare it with.
+	Baseline string
 	// Hold asks for a single round of this length, with the gateway's process
 	// IDs announced for a profiler.
 	Hold     time.Duration
 	Progress io.Writer
 }
 
+const shortest = 100 * time.Millisecond
+
 func (o Options) validate() error {
+	own := len(o.Own.Paths) > 0
 	switch {
 	case o.Rounds < 1:
 		return errors.New("--rounds must be at least 1")
-	case o.Duration <= 0 || o.Duration%time.Second != 0:
-		return errors.New("--duration must be a whole number of seconds, at least 1s")
-	case o.WarmUp < 0 || o.WarmUp%time.Second != 0:
-		return errors.New("--warm-up must be a whole number of seconds")
-	case o.Hold < 0 || o.Hold%time.Second != 0:
-		return errors.New("--hold must be a whole number of seconds")
-	case o.Hold > 0 && (len(o.Workloads) != 1 || len(o.Gateways) != 1):
-		return errors.New("--hold needs exactly one workload and one gateway, such as -w http1 -g sluice-local")
+	case o.Duration < shortest:
+		return fmt.Errorf("--duration must be at least %v", shortest)
+	case o.WarmUp < 0 || o.Hold < 0 || o.Cores < 0:
+		return errors.New("--warm-up, --hold and --cores cannot be negative")
+	case o.External && (o.Duration%time.Second != 0 || o.Hold%time.Second != 0):
+		return errors.New("with --external-load, --duration and --hold must be whole seconds")
+	case slices.ContainsFunc(o.Loads, func(percent int) bool { return percent < 1 || percent > 200 }):
+		return errors.New("--loads are percentages from 1 to 200")
+	case own && len(o.Workloads) > 0:
+		return errors.New("--filename is a workload of its own: leave out --workloads")
+	case !own && (o.Own.URL != "" || o.Own.Method != "" || len(o.Own.Headers)+o.Own.Connections+o.Own.Streams != 0):
+		return errors.New("--url, --method, --header, --connections and --streams need --filename")
 	}
 	return nil
 }
 
 // Run measures, and leaves nothing behind however it ends. A gateway that fails
 // does not stop the others: its row has the error, and so does Report.Err.
+// A run that is cut short returns the workloads that it finished, with the error.
 // The program must have called load.Main.
 func Run(ctx context.Context, options Options) (*report.Report, error) {
 	p, err := newPlan(options)
@@ -64,39 +88,12 @@ func Run(ctx context.Context, options Options) (*report.Report, error) {
 		Rounds: p.Rounds, Seconds: p.Duration.Seconds(), WarmUpSeconds: p.WarmUp.Seconds(),
 	}
 	progress := newProgress(p)
-	for _, group := range p.groups {
-		rows, err := interleave(ctx, group, p.Rounds, progress.watch(p.measure))
-		if err != nil {
-			return nil, err
+	for _, family := range p.families() {
+		outcomes, err := p.contest(ctx, family, progress)
+		if result.Workloads = append(result.Workloads, outcomes...); err != nil {
+			result.Notes = append(result.Notes, "the run ended early: "+err.Error())
+			return result, err
 		}
-		result.Workloads = append(result.Workloads, report.Summarize(group.workload, rows))
 	}
 	return result, nil
-}
-
-// measureFunc measures one gateway under one workload, once.
-type measureFunc func(context.Context, workload.Workload, server.Gateway) (report.Figures, error)
-
-// interleave gives each gateway one turn a round, starting one further on each
-// time, so that a machine that drifts treats them all alike.
-func interleave(ctx context.Context, g group, rounds int, measure measureFunc) ([]report.Row, error) {
-	rows := make([]report.Row, len(g.gateways))
-	for i, gateway := range g.gateways {
-		rows[i] = report.Row{Gateway: gateway.Name, Role: gateway.Role}
-	}
-	for turn := range rounds * len(rows) {
-		i := (turn + turn/len(rows)) % len(rows)
-		if rows[i].Error != "" {
-			continue
-		}
-		switch figures, err := measure(ctx, g.workload, g.gateways[i]); {
-		case ctx.Err() != nil:
-			return nil, context.Cause(ctx)
-		case err != nil:
-			rows[i].Error = err.Error()
-		default:
-			rows[i].Rounds = append(rows[i].Rounds, figures)
-		}
-	}
-	return rows, nil
 }

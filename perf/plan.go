@@ -35,18 +35,18 @@ type group struct {
 
 // newPlan reports everything that is missing at once.
 func newPlan(options Options) (*plan, error) {
-	workloads, workloadErr := choose("workload", workload.All(), options.Workloads, func(w workload.Workload) string { return w.Name })
-	gateways, gatewayErr := choose("gateway", server.Gateways(options.Sluice), options.Gateways, func(g server.Gateway) string { return g.Name })
-	if err := errors.Join(options.validate(), workloadErr, gatewayErr); err != nil {
-		return nil, err
-	}
-	certificate, err := server.NewCertificate()
-	if err != nil {
+	workloads, workloadErr := options.chooseWorkloads()
+	gateways, gatewayErr := options.chooseGateways()
+	certificate, certificateErr := server.NewCertificate()
+	if err := errors.Join(options.validate(), workloadErr, gatewayErr, certificateErr); err != nil {
 		return nil, err
 	}
 	p := &plan{Options: options, programs: map[string]program.Program{}, certificate: certificate}
-	if p.Hold > 0 {
-		p.Rounds, p.Duration = 1, p.Hold
+	if p.Cores = max(1, p.Cores); p.Hold > 0 {
+		if len(workloads) != 1 || len(gateways) != 1 {
+			return nil, errors.New("--hold needs exactly one workload and one gateway, such as -w http1 -g sluice-local")
+		}
+		p.Rounds, p.Duration, p.CPUOnly = 1, p.Hold, true
 	}
 	if err := errors.Join(p.checkMachine(), p.findTools(workloads), p.addGroups(workloads, gateways)); err != nil {
 		return nil, err
@@ -57,29 +57,14 @@ func newPlan(options Options) (*plan, error) {
 	return p, nil
 }
 
-// choose returns the named entries of a table, or all of it if none is named.
-func choose[T any](kind string, table []T, wanted []string, name func(T) string) ([]T, error) {
-	var chosen []T
-	var known []string
-	for _, entry := range table {
-		known = append(known, name(entry))
-		if len(wanted) == 0 || slices.Contains(wanted, name(entry)) {
-			chosen = append(chosen, entry)
-		}
-	}
-	for _, want := range wanted {
-		if !slices.Contains(known, want) {
-			return nil, fmt.Errorf("unknown %s %q: choose from %s", kind, want, strings.Join(known, ", "))
-		}
-	}
-	return chosen, nil
-}
-
 func (p *plan) checkMachine() (err error) {
 	if p.cgroupRoot, err = bpf.CgroupRoot(); err != nil {
 		return err
 	}
-	if p.cpus, err = testbed.PickCPUs(); p.cpus.SameCore {
+	switch p.cpus, err = testbed.PickCPUs(p.Cores); {
+	case p.cpus.Shared:
+		p.notef("the gateway has every CPU, so load and backend share its cores: CPU per request holds, but capacity and latency are not the gateway's own")
+	case p.cpus.SameCore:
 		p.notef("gateway and load are on two threads of one core, and slow each other down")
 	}
 	return errors.Join(testbed.CheckPrivileges(p.cgroupRoot), err)
@@ -87,14 +72,34 @@ func (p *plan) checkMachine() (err error) {
 
 // findTools finds the backend and the load generators.
 func (p *plan) findTools(workloads []workload.Workload) error {
-	errs, sought := []error{p.find(backendProgram, server.FindNginx)}, map[string]bool{}
+	errs := []error{p.find(backendProgram, server.FindNginx), p.find(load.BuiltIn.Name, load.BuiltIn.Find)}
+	sought := map[string]bool{load.BuiltIn.Name: true}
 	for _, w := range workloads {
-		if generator := load.For(w); !sought[generator.Name] {
+		if generator := p.saturator(w); !sought[generator.Name] {
 			sought[generator.Name] = true
 			errs = append(errs, p.find(generator.Name, generator.Find))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func (p *plan) saturator(w workload.Workload) load.Generator {
+	if p.External {
+		return load.External(w)
+	}
+	return load.BuiltIn
+}
+
+// families puts each workload with the one that it is priced against, so that they take turns.
+func (p *plan) families() (families [][]group) {
+	for _, g := range p.groups {
+		if i := slices.IndexFunc(families, func(f []group) bool { return f[0].workload.Name == g.workload.Over }); i >= 0 {
+			families[i] = append(families[i], g)
+		} else {
+			families = append(families, []group{g})
+		}
+	}
+	return families
 }
 
 func (p *plan) addGroups(workloads []workload.Workload, gateways []server.Gateway) error {
@@ -103,7 +108,7 @@ func (p *plan) addGroups(workloads []workload.Workload, gateways []server.Gatewa
 		return err
 	}
 	for _, w := range workloads {
-		serving := slices.DeleteFunc(slices.Clone(installed), func(g server.Gateway) bool { return !g.Serves(w) })
+		serving := only(installed, func(g server.Gateway) bool { return g.Serves(w) })
 		if len(serving) > 0 {
 			p.groups = append(p.groups, group{w, serving})
 		}

@@ -1,41 +1,102 @@
 package perf
 
 import (
-	"context"
 	"fmt"
-	"io"
+	"slices"
 	"time"
 
-	"sluice.dev/sluice/perf/report"
 	"sluice.dev/sluice/perf/server"
-	"sluice.dev/sluice/perf/workload"
 )
+
+// These are what a measurement takes besides its timed load, roughly.
+const (
+	startingTime = 400 * time.Millisecond
+	overhead     = leadIn + 30*time.Millisecond
+	idleTime     = 2500 * time.Millisecond
+)
+
+// Estimate says how long the workloads would take if every gateway were installed.
+func (o Options) Estimate() (total time.Duration) {
+	workloads, _ := o.chooseWorkloads() // a run reports a wrong name
+	gateways, _ := o.chooseGateways()
+	for _, w := range workloads {
+		total += o.estimate(group{w, only(gateways, func(g server.Gateway) bool { return g.Serves(w) })})
+	}
+	return total.Round(10 * time.Second)
+}
+
+func (o Options) estimate(g group) (total time.Duration) {
+	for _, gateway := range g.gateways {
+		rounds, paced := o.Rounds, 0
+		if gateway.Role == server.Direct || gateway.Name == "traefik" && len(g.gateways) > 1 { // as it is usually outclassed
+			rounds = min(rounds, fewRounds)
+		}
+		if loads := len(o.loads(g.workload)); loads > 0 {
+			paced = rounds + (loads-1)*min(rounds, fewRounds)
+		}
+		if total += startingTime; g.workload.Idle {
+			total += idleTime
+			continue
+		}
+		total += o.WarmUp + time.Duration(rounds)*(o.Duration+overhead) + time.Duration(paced)*(o.Duration/2+overhead)
+	}
+	return total
+}
 
 // progress prints a line for each measurement.
 type progress struct {
-	out         io.Writer
-	done, total int
+	*plan
+	// left is the estimate for the families that were not finished at since.
+	left  time.Duration
+	since time.Time
 }
 
 func newProgress(p *plan) *progress {
-	total := 0
-	for _, group := range p.groups {
-		total += p.Rounds * len(group.gateways)
+	progress := &progress{plan: p, since: time.Now()}
+	for _, g := range p.groups {
+		progress.left += p.estimate(g)
 	}
-	fmt.Fprintf(p.Progress, "Measuring for about %v\n", time.Duration(total)*(p.WarmUp+p.Duration))
-	return &progress{out: p.Progress, total: total}
+	fmt.Fprintf(p.Progress, "Measuring for about %v\n", progress.left.Round(time.Second))
+	return progress
 }
 
-func (p *progress) watch(measure measureFunc) measureFunc {
-	return func(ctx context.Context, w workload.Workload, gateway server.Gateway) (report.Figures, error) {
-		figures, err := measure(ctx, w, gateway)
-		outcome := fmt.Sprintf("%7.2f µs/request %7.0f requests/s", figures.CPU, figures.RequestsPerSecond)
-		if err != nil {
-			outcome = "failed: " + err.Error()
-		}
-		if p.done++; ctx.Err() == nil {
-			fmt.Fprintf(p.out, "[%3d/%d] %-9s %-14s %s\n", p.done, p.total, w.Name, gateway.Name, outcome)
-		}
-		return figures, err
+func (p *progress) finish(family []group) {
+	for _, g := range family {
+		p.left -= p.estimate(g)
 	}
+	p.since = time.Now()
+}
+
+func (p *progress) failure(t *trial) {
+	if t.row.Error != "" {
+		p.print(t, nil)
+	}
+}
+
+func (p *progress) saturated(t *trial) {
+	p.print(t, func() string {
+		last := t.row.Rounds[len(t.row.Rounds)-1]
+		if t.workload.Idle {
+			return fmt.Sprintf("%7.0f bytes/connection", last.IdleBytes)
+		}
+		return fmt.Sprintf("%7.2f µs/request %7.0f requests/s", last.CPU, last.RequestsPerSecond)
+	})
+}
+
+func (p *progress) paced(t *trial, percent int) {
+	p.print(t, func() string {
+		rounds := t.row.Loads[slices.Index(t.row.Percents(), percent)].Rounds
+		return fmt.Sprintf("%7.0f µs p99 at %d%% load", rounds[len(rounds)-1].P99, percent)
+	})
+}
+
+func (p *progress) print(t *trial, figures func() string) {
+	outcome := "failed: " + t.row.Error
+	if t.interrupted {
+		return
+	} else if t.row.Error == "" {
+		outcome = figures()
+	}
+	left := max(0, p.left-time.Since(p.since)).Round(time.Second)
+	fmt.Fprintf(p.Progress, "[%6v left] %-13s %-15s %s\n", left, t.workload.Name, t.gateway.Name, outcome)
 }

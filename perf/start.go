@@ -8,8 +8,10 @@ import (
 	"path/filepath"
 	"time"
 
+	"sluice.dev/sluice/perf/load"
 	"sluice.dev/sluice/perf/server"
 	"sluice.dev/sluice/perf/testbed"
+	"sluice.dev/sluice/perf/workload"
 )
 
 // patience is how long anything that should be quick may take.
@@ -17,30 +19,53 @@ const patience = time.Minute
 
 func (t *trial) setup(dir, program string) server.Setup {
 	return server.Setup{
-		Workload: t.workload, Program: t.programs[program], Certificate: t.certificate,
-		Dir: filepath.Join(t.bed.Dir, dir), Cgroup: t.bed.NodeCgroup,
+		Workload: t.workload, Program: t.programs[program], Certificate: t.certificate, Cores: t.Cores,
+		Dir: filepath.Join(t.bed.Dir, dir), Cgroup: t.bed.NodeCgroup, Direct: t.direct(),
 	}
 }
 
-func (t *trial) startBackend(ctx context.Context) error {
-	command, err := server.ConfigureBackend(t.setup("backend", backendProgram))
-	if err != nil {
-		return err
+func (t *trial) startBackend(ctx context.Context) (err error) {
+	address := server.BackendAddress(t.workload)
+	command := append([]string{t.programs[load.BuiltIn.Name].Path}, load.EchoArgs(address)...)
+	if !t.workload.Echoes() {
+		address = server.EchoAddress
+		if command, err = server.ConfigureBackend(t.setup("backend", backendProgram)); err != nil {
+			return err
+		}
 	}
-	t.backendProcess, err = start(ctx, t.bed.Backend, command, listening(server.EchoAddress))
+	t.backendProcess, err = start(ctx, t.bed.Backend, command, listening(address))
 	return err
 }
 
 func (t *trial) startGateway(ctx context.Context) error {
+	if t.direct() {
+		return t.bed.Bypass()
+	}
 	command, err := t.gateway.Configure(t.setup("gateway", t.gateway.Name))
 	if err != nil {
 		return err
 	}
 	ready := sluiceReady
 	if t.gateway.Role == server.Peer {
-		ready = listening(server.GatewayAddress(t.workload))
+		ready = t.routing
 	}
 	t.gatewayProcess, err = start(ctx, t.bed.Gateway, command, ready)
+	return err
+}
+
+// routing waits for a peer's routes, since Traefik listens before it has read them.
+func (t *trial) routing(ctx context.Context, _ *testbed.Host) error {
+	if t.workload.Echoes() {
+		return t.checkEcho(ctx)
+	}
+	c := t.checker()
+	defer c.client.CloseIdleConnections()
+	request := t.workload.Requests[0]
+	request.Body = ""
+	got, err := c.send(ctx, request, workload.Host, http.StatusOK)
+	if got.status != 0 && got.status != http.StatusNotFound {
+		return nil // the checks judge the answer
+	}
 	return err
 }
 
@@ -80,13 +105,13 @@ func listening(address string) readyFunc {
 }
 
 func sluiceReady(ctx context.Context, host *testbed.Host) error {
-	_, err := askAdmin(ctx, host, "/readyz")
+	_, err := getPage(ctx, host, server.AdminAddress, "/readyz")
 	return err
 }
 
-// askAdmin fetches a page from Sluice's admin server.
-func askAdmin(ctx context.Context, host *testbed.Host, path string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+server.AdminAddress+path, nil)
+// getPage fetches a page from a server on the host.
+func getPage(ctx context.Context, host *testbed.Host, address, path string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+path, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +126,8 @@ func askAdmin(ctx context.Context, host *testbed.Host, path string) ([]byte, err
 
 func clientOn(host *testbed.Host, transport *http.Transport) *http.Client {
 	transport.DialContext, transport.DisableCompression = host.Dial, true
-	return &http.Client{Timeout: patience, Transport: transport}
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &http.Client{Timeout: patience, Transport: transport, CheckRedirect: stay}
 }
 
 type answer struct {

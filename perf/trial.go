@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -17,8 +16,8 @@ import (
 	"sluice.dev/sluice/perf/workload"
 )
 
-// trial is one gateway under one workload, once. Each has a new testbed, so
-// that none inherits another's sockets in TIME_WAIT or Sluice's eBPF programs.
+// trial is one gateway under one workload. Each has its own testbed, so that
+// none inherits another's sockets in TIME_WAIT or Sluice's eBPF programs.
 type trial struct {
 	*plan
 	workload workload.Workload
@@ -26,43 +25,63 @@ type trial struct {
 
 	bed                            *testbed.Testbed
 	backendProcess, gatewayProcess *testbed.Process
+
+	row         report.Row
+	interrupted bool
 }
 
-func (p *plan) measure(ctx context.Context, w workload.Workload, gateway server.Gateway) (figures report.Figures, err error) {
-	bed, err := testbed.New(p.cgroupRoot, p.cpus)
-	if err != nil {
-		return figures, err
-	}
-	defer func() { err = errors.Join(err, bed.Close()) }()
+func (t *trial) direct() bool { return t.gateway.Role == server.Direct }
 
-	t := &trial{plan: p, workload: w, gateway: gateway, bed: bed}
+// address is where the load goes.
+func (t *trial) address() string {
+	if t.direct() {
+		return server.BackendAddress(t.workload)
+	}
+	return server.GatewayAddress(t.workload)
+}
+
+func (t *trial) open(ctx context.Context) error {
+	if err := t.startServers(ctx); err != nil {
+		return err
+	}
+	if err := t.checkAnswers(ctx); err != nil || t.workload.Refusal() == 0 {
+		return err
+	}
+	return t.checkRefusal(ctx)
+}
+
+func (t *trial) startServers(ctx context.Context) (err error) {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if t.bed, err = testbed.New(t.cgroupRoot, t.cpus); err != nil {
+		return err
+	}
 	if err := t.startBackend(ctx); err != nil {
-		return figures, fmt.Errorf("backend: %w", err)
+		return fmt.Errorf("backend: %w", err)
 	}
-	if err := t.startGateway(ctx); err != nil {
-		return figures, err
-	}
-	if figures, err = t.run(ctx); err != nil {
-		return figures, t.explain(err)
-	}
-	return figures, nil
+	return t.startGateway(ctx)
 }
 
-func (t *trial) run(ctx context.Context) (report.Figures, error) {
-	if err := t.checkAnswers(ctx); err != nil {
-		return report.Figures{}, err
+func (t *trial) close() error {
+	if t.bed == nil {
+		return nil
 	}
-	if err := t.warmUp(ctx); err != nil {
-		return report.Figures{}, fmt.Errorf("during warm-up: %w", err)
+	return t.bed.Close()
+}
+
+// fail ends the trial, unless err is nil.
+func (t *trial) fail(err error) {
+	if err != nil {
+		t.row.Error, t.interrupted = t.explain(err).Error(), errors.Is(err, context.Canceled)
 	}
-	if err := t.announce(); err != nil {
-		return report.Figures{}, err
-	}
-	return t.timeLoad(ctx)
 }
 
 // explain adds the gateway's own words to an error.
 func (t *trial) explain(err error) error {
+	if t.gatewayProcess == nil {
+		return err
+	}
 	if exited := t.gatewayProcess.Exited(); exited != nil {
 		return errors.Join(err, exited)
 	}
@@ -72,14 +91,14 @@ func (t *trial) explain(err error) error {
 	return err
 }
 
-// warmUp also checks answers under load, which would disturb a timed run.
+// warmUp also checks forwarding under load, which would disturb a timed run.
 func (t *trial) warmUp(ctx context.Context) error {
-	if t.WarmUp == 0 {
+	if t.WarmUp == 0 || t.workload.Idle {
 		return nil
 	}
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error {
-		_, err := t.sendLoad(ctx, t.WarmUp)
+		_, err := t.sendLoad(ctx, load.BuiltIn, load.Job{Duration: t.WarmUp})
 		return err
 	})
 	tasks.Go(func() error {
@@ -88,7 +107,10 @@ func (t *trial) warmUp(ctx context.Context) error {
 		}
 		return t.checkAnswers(ctx)
 	})
-	return tasks.Wait()
+	if err := tasks.Wait(); err != nil {
+		return fmt.Errorf("during warm-up: %w", err)
+	}
+	return nil
 }
 
 // announce tells the user which processes to profile, if asked to.
@@ -105,22 +127,18 @@ func (t *trial) announce() error {
 	return nil
 }
 
-func (t *trial) sendLoad(ctx context.Context, duration time.Duration) (load.Result, error) {
-	generator := load.For(t.workload)
-	job := load.Job{Workload: t.workload, Address: server.GatewayAddress(t.workload), Duration: duration, Dir: t.bed.Dir}
+// sendLoad completes the job, and runs it.
+func (t *trial) sendLoad(ctx context.Context, generator load.Generator, job load.Job) (load.Result, error) {
+	job.Workload, job.Address, job.Dir, job.Meters = t.workload, t.address(), t.bed.Dir, t.bed.Meters()
 	args, err := generator.Args(job)
 	if err != nil {
 		return load.Result{}, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, duration+patience, fmt.Errorf("%s did not finish", generator.Name))
+	ctx, cancel := context.WithTimeoutCause(ctx, job.Duration+patience, fmt.Errorf("%s did not finish", generator.Name))
 	defer cancel()
 	output, err := t.bed.Client.Run(ctx, append([]string{t.programs[generator.Name].Path}, args...))
 	if err != nil {
 		return load.Result{}, err
 	}
-	result, err := generator.Parse(job, output)
-	if err != nil {
-		return load.Result{}, err
-	}
-	return result, result.Check(t.workload.ResponseSize)
+	return generator.Parse(job, output)
 }

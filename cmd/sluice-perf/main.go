@@ -4,21 +4,18 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"sluice.dev/sluice/perf"
 	"sluice.dev/sluice/perf/load"
 	"sluice.dev/sluice/perf/report"
-	"sluice.dev/sluice/perf/server"
-	"sluice.dev/sluice/perf/workload"
 )
 
 func main() {
@@ -33,58 +30,80 @@ func main() {
 	}
 }
 
-var formats = map[string]func(*report.Report, io.Writer) error{
-	"table": (*report.Report).WriteTable,
-	"json":  (*report.Report).WriteJSON,
+type invocation struct {
+	perf.Options
+	outputs outputs
+	list    bool
+	saved   string
 }
 
 func newCommand() *cobra.Command {
-	options := perf.Options{Progress: os.Stderr}
-	var format string
+	in := invocation{Options: perf.Options{Progress: os.Stderr}}
 	command := &cobra.Command{
-		Use:  "sluice-perf",
-		Long: description(),
-		Example: `  sudo sluice-perf
-  sudo sluice-perf -w http1,rules -g sluice-local,haproxy -r 3 -o json
-  sudo sluice-perf -w http1 -g sluice-remote --hold 60s`,
+		Use: "sluice-perf",
+		Long: `Measure Sluice's CPU time per request, latency and memory beside HAProxy, nginx and
+Traefik, in network namespaces and cgroups of its own. Needs root, two CPUs and nginx.`,
+		Example: `  sluice-perf --list
+  sudo sluice-perf -w quick --html report.html
+  sudo sluice-perf -w policies --cpu-only
+  sudo sluice-perf -w http1 -g sluice-remote --baseline ./sluice-before
+  sudo sluice-perf -f manifests/ --url http://shop.example.com/cart -H 'X-Canary: true'
+  sudo sluice-perf -w http1 -g sluice-remote --hold 60s
+  sluice-perf --from run.json -w h2 -o svg`,
 		Args:         cobra.NoArgs,
 		SilenceUsage: true,
-		RunE:         func(c *cobra.Command, _ []string) error { return run(c.Context(), options, format) },
+		RunE:         func(c *cobra.Command, _ []string) error { return in.run(c.Context(), c.OutOrStdout()) },
 	}
-	flags := command.Flags()
-	flags.StringSliceVarP(&options.Workloads, "workloads", "w", nil, "workloads to run (default all)")
-	flags.StringSliceVarP(&options.Gateways, "gateways", "g", nil, "gateways to measure (default all that are installed)")
-	flags.IntVarP(&options.Rounds, "rounds", "r", perf.DefaultRounds, "interleaved rounds")
-	flags.DurationVarP(&options.Duration, "duration", "d", 3*time.Second, "length of each measurement, in whole seconds")
-	flags.DurationVar(&options.WarmUp, "warm-up", time.Second, "untimed load before each measurement, in whole seconds")
-	flags.StringVar(&options.Sluice, "sluice", "", "sluice binary (default: beside this program, then in PATH)")
-	flags.DurationVar(&options.Hold, "hold", 0, "keep one gateway under one workload this long, and print its pid for a profiler")
-	flags.StringVarP(&format, "output", "o", "table", "table or json")
+	command.Flags().SortFlags = false
+	in.addFlags(command.Flags())
+	in.outputs.addFlags(command.Flags())
+	in.addOwnFlags(command.Flags())
 	return command
 }
 
-func run(ctx context.Context, options perf.Options, format string) error {
-	write, known := formats[format]
-	if !known {
-		return fmt.Errorf("unknown output format %q: choose table or json", format)
-	}
-	result, err := perf.Run(ctx, options)
-	if err != nil {
-		return err
-	}
-	return errors.Join(write(result, os.Stdout), result.Err())
+func (in *invocation) addFlags(flags *pflag.FlagSet) {
+	flags.BoolVar(&in.list, "list", false, "list the sets, workloads and gateways, with the time that each set takes")
+	flags.StringSliceVarP(&in.Workloads, "workloads", "w", nil, "workloads or sets to run (default targets)")
+	flags.StringSliceVarP(&in.Gateways, "gateways", "g", nil, "gateways to measure (default all that are installed)")
+	flags.IntVarP(&in.Rounds, "rounds", "r", perf.DefaultRounds, "interleaved rounds")
+	flags.DurationVarP(&in.Duration, "duration", "d", time.Second, "length of each measurement at saturation; a fixed rate gets half")
+	flags.DurationVar(&in.WarmUp, "warm-up", 400*time.Millisecond, "untimed load for each gateway before its first round")
+	flags.IntSliceVar(&in.Loads, "loads", nil, "fixed rates besides 50, in `PERCENT,...` of the best peer's capacity")
+	flags.BoolVar(&in.CPUOnly, "cpu-only", false, "leave out latency at fixed rates")
+	flags.IntVar(&in.Cores, "cores", 1, "CPUs and workers for the gateway")
+	flags.BoolVar(&in.External, "external-load", false, "saturate with wrk and h2load, as a check on the built-in generator")
+	flags.StringVar(&in.Sluice, "sluice", "", "sluice `BINARY` (default: beside this program, then in PATH)")
+	flags.StringVar(&in.Baseline, "baseline", "", "a second sluice `BINARY`, to compare the first with")
+	flags.DurationVar(&in.Hold, "hold", 0, "keep one gateway under one workload this long, and print its pid for a profiler")
+	flags.StringVar(&in.saved, "from", "", "measure nothing, and render the JSON report in `FILE`; -w picks workloads from it")
 }
 
-func description() string {
-	var text strings.Builder
-	text.WriteString("Measure Sluice's CPU time per request beside other gateways, in network\n" +
-		"namespaces and cgroups of its own. Needs root, two CPUs, nginx, wrk and h2load.\n\nWorkloads:\n")
-	for _, w := range workload.All() {
-		fmt.Fprintf(&text, "  %-9s %s\n", w.Name, w.Description)
+func (in *invocation) addOwnFlags(flags *pflag.FlagSet) {
+	flags.StringArrayVarP(&in.Own.Paths, "filename", "f", nil, "measure your own manifests, from the file or folder at `PATH`; repeatable")
+	flags.StringVar(&in.Own.URL, "url", "", "with -f, the `URL` to request; its host is not looked up")
+	flags.StringVarP(&in.Own.Method, "method", "X", "", "with -f, the request's `METHOD` (default GET)")
+	flags.StringArrayVarP(&in.Own.Headers, "header", "H", nil, "with -f, a request header, as `'NAME: VALUE'`; repeatable")
+	flags.IntVar(&in.Own.Connections, "connections", 0, "with -f, client connections (default 64)")
+	flags.IntVar(&in.Own.Streams, "streams", 0, "with -f, use HTTP/2 with this many streams on each connection")
+}
+
+func (in *invocation) run(ctx context.Context, stdout io.Writer) error {
+	if in.list {
+		return list(stdout, in.Options)
 	}
-	text.WriteString("\nGateways:\n")
-	for _, gateway := range server.Gateways("") {
-		fmt.Fprintf(&text, "  %s\n", gateway.Name)
+	if err := in.outputs.validate(); err != nil {
+		return err
 	}
-	return text.String()
+	result, err := in.report(ctx)
+	if result == nil || len(result.Workloads) == 0 {
+		return err
+	}
+	return errors.Join(err, in.outputs.write(result, stdout), result.Err())
+}
+
+func (in *invocation) report(ctx context.Context) (*report.Report, error) {
+	if in.saved != "" {
+		return readSaved(in.saved, in.Workloads)
+	}
+	return perf.Run(ctx, in.Options)
 }

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -24,7 +25,7 @@ func TestParseH2load(t *testing.T) {
 	job := Job{Workload: workload.Workload{Protocol: workload.HTTP2, TLS: true}}
 	got, err := parseH2load(job, []byte(h2loadOutput))
 	want := Result{Requests: 300, Bytes: 38400, Elapsed: 3010 * time.Millisecond, BadStatuses: 11, SocketErrors: 2, Timeouts: 1}
-	if err != nil || got != want {
+	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	for good, bad := range map[string]string{
@@ -37,9 +38,9 @@ func TestParseH2load(t *testing.T) {
 	}
 }
 
-func TestOnlyWrkIsGivenSeveralRequests(t *testing.T) {
+func TestH2loadIsNeverGivenSeveralRequests(t *testing.T) {
 	for _, w := range workload.All() {
-		if name := For(w).Name; name != wrk.Name && len(w.Requests) != 1 {
+		if name := External(w).Name; name == h2load.Name && len(w.Requests) != 1 {
 			t.Errorf("%s has %d requests, and %s sends only the first", w.Name, len(w.Requests), name)
 		}
 	}

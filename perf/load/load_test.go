@@ -1,6 +1,7 @@
 package load
 
 import (
+	"reflect"
 	"testing"
 	"time"
 
@@ -16,7 +17,7 @@ func TestParseWrk(t *testing.T) {
 		Requests: 5, Bytes: 6e9, Elapsed: 3000512 * time.Microsecond,
 		P50: 987 * time.Microsecond, P99: 1789 * time.Microsecond, BadStatuses: 1, SocketErrors: 2, Timeouts: 3,
 	}
-	if err != nil || got != want {
+	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	for _, bad := range []string{"", wrkSummary, wrkSummary + `result: {"Requests":`} {

@@ -46,20 +46,9 @@ func wrkArgs(job Job) ([]string, error) {
 func encodeRequests(requests []workload.Request) []byte {
 	var out []byte
 	for _, request := range requests {
-		out = append(appendRequest(out, request), 0)
+		out = append(appendRequest(out, workload.Host, request), 0)
 	}
 	return out
-}
-
-func appendRequest(out []byte, request workload.Request) []byte {
-	out = fmt.Appendf(out, "%s %s HTTP/1.1\r\nHost: %s\r\n", request.Method, request.URI, workload.Host)
-	for _, header := range request.Headers {
-		out = fmt.Appendf(out, "%s: %s\r\n", header.Name, header.Value)
-	}
-	if request.Body != "" {
-		out = fmt.Appendf(out, "Content-Length: %d\r\n", len(request.Body))
-	}
-	return fmt.Appendf(out, "\r\n%s", request.Body)
 }
 
 // parseWrk reads the line that wrk.lua prints after wrk's own summary.

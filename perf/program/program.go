@@ -3,9 +3,11 @@ package program
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 )
 
 // Program is an executable on this machine.
@@ -17,7 +19,7 @@ type Program struct {
 }
 
 // Find looks for name, and asks it for its version with versionFlag. The error
-// names debianPackage as the way to get it.
+// names debianPackage as the way to get it, if there is one.
 func Find(name, versionFlag, debianPackage string) (Program, error) {
 	path, err := exec.LookPath(name)
 	if err != nil {
@@ -32,8 +34,17 @@ func Find(name, versionFlag, debianPackage string) (Program, error) {
 	return Program{Path: path, Version: parseVersion(string(banner))}, nil
 }
 
+// Self is the running program.
+func Self() (Program, error) {
+	path, err := os.Executable()
+	return Program{Path: path, Version: runtime.Version()}, err
+}
+
 // Missing is the error for something that is not installed.
 func Missing(what, debianPackage string) error {
+	if debianPackage == "" {
+		return fmt.Errorf("%s is not in PATH", what)
+	}
 	return fmt.Errorf("%s is not installed (on Debian or Ubuntu: apt-get install %s)", what, debianPackage)
 }
 

@@ -30,19 +30,40 @@ type Workload struct {
 	Description string       `json:"description"`
 	Rows        []Row        `json:"rows"`
 	Comparisons []Comparison `json:"comparisons,omitempty"`
-	Notes       []string     `json:"notes,omitempty"`
+	Verdicts    []Verdict    `json:"verdicts,omitempty"`
+	// Over names the workload that the rows' costs are over.
+	Over string `json:"over,omitempty"`
+	// Idle says that the figure is the memory of idle connections.
+	Idle  bool     `json:"idle,omitempty"`
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Row is one gateway under one workload.
 type Row struct {
 	Gateway string      `json:"gateway"`
 	Role    server.Role `json:"role"`
+	// Baseline marks a row of the sluice binary that the other is compared with.
+	Baseline bool `json:"baseline,omitempty"`
 	// Error is why the gateway failed. It then has no median.
 	Error  string  `json:"error,omitempty"`
 	Median Figures `json:"median,omitzero"`
 	// Spread is the range of CPU over the rounds, as a share of the median.
 	Spread float64   `json:"spread"`
 	Rounds []Figures `json:"rounds"`
+	// Loads are in rising order.
+	Loads []Load `json:"loads,omitempty"`
+	// Cost is over the same gateway under Workload.Over, and Change over the baseline.
+	Cost   *Difference `json:"cost,omitempty"`
+	Change *Difference `json:"change,omitempty"`
+}
+
+// Difference is in microseconds of CPU per request, between the rounds of two rows, taken in pairs.
+type Difference struct {
+	Median float64 `json:"medianMicros"`
+	Least  float64 `json:"leastMicros"`
+	Most   float64 `json:"mostMicros"`
+	// Share is Median over the other row's CPU per request.
+	Share float64 `json:"share"`
 }
 
 // Figures are the measurements of one round.
@@ -58,6 +79,14 @@ type Figures struct {
 	GatewayBusy float64 `json:"gatewayBusy"`
 	LoadBusy    float64 `json:"loadBusy"`
 	OthersBusy  float64 `json:"othersBusy"`
+	// BackendBusy is the backend's part of LoadBusy.
+	BackendBusy float64 `json:"backendBusy"`
+	// MemoryBytes is what the gateway's processes held, and IdleBytes what each idle connection added.
+	MemoryBytes float64 `json:"memoryBytes"`
+	IdleBytes   float64 `json:"idleBytesPerConnection,omitzero"`
+	// These two are for each of the client's requests.
+	BackendRequests float64 `json:"backendRequestsPerRequest"`
+	LogLines        float64 `json:"logLinesPerRequest,omitzero"`
 	// BackendConnections were opened during the round. It shows whether
 	// upstream keep-alive works.
 	BackendConnections float64 `json:"backendConnections"`
@@ -88,6 +117,18 @@ func (r *Report) Err() error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// Read reads what WriteJSON wrote.
+func Read(from io.Reader) (*Report, error) {
+	r := &Report{}
+	if err := json.NewDecoder(from).Decode(r); err != nil {
+		return nil, err
+	}
+	if len(r.Workloads) == 0 {
+		return nil, errors.New("it has no workloads")
+	}
+	return r, nil
 }
 
 // WriteJSON prints the report with every round's figures.

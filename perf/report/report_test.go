@@ -1,7 +1,6 @@
 package report
 
 import (
-	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,10 +12,20 @@ import (
 	"sluice.dev/sluice/perf/workload"
 )
 
+var twoCPUs = testbed.CPUs{Gateway: 1, Gateways: []int{1}}
+
 func row(name string, role server.Role, cpus ...float64) Row {
 	r := Row{Gateway: name, Role: role}
 	for _, cpu := range cpus {
 		r.Rounds = append(r.Rounds, Figures{CPU: cpu, P99: 1000 / cpu})
+	}
+	return r
+}
+
+// paced adds rounds at half load, with these p99s.
+func paced(r Row, p99s ...float64) Row {
+	for _, p99 := range p99s {
+		r.AddLatency(Half, 40000, Latency{P50: 100, P75: 120, P90: 150, P95: 200, P99: p99, P995: 600, P999: 900, Lateness: 20})
 	}
 	return r
 }
@@ -73,7 +82,7 @@ func TestComparisons(t *testing.T) {
 		"a peer failed":          {[]Row{local, fast, failed}, best, nil},
 		"Sluice failed":          {[]Row{{Role: server.Local, Error: "no"}, fast}, best, nil},
 	} {
-		got := Summarize(workload.Workload{Targets: []workload.Target{test.target}}, test.rows).Comparisons
+		got := Summarize(workload.Workload{Targets: []workload.Target{test.target}}, test.rows, twoCPUs).Comparisons
 		if !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %v, want %v", name, got, test.want)
 		}
@@ -81,36 +90,47 @@ func TestComparisons(t *testing.T) {
 }
 
 func example() *Report {
-	round := Figures{CPU: 10, MachineCPU: 25, RequestsPerSecond: 80000, P50: 700, P99: 1500, GatewayBusy: 0.8, LoadBusy: 1}
+	round := Figures{CPU: 10, MachineCPU: 25, RequestsPerSecond: 80000, P50: 700, P99: 1500, GatewayBusy: 0.8, LoadBusy: 1, MemoryBytes: 3 << 20}
 	local, peer := round, round
 	local.FastPathBytes, local.SteeredConnections = 420, 130
-	peer.CPU, peer.OthersBusy = 13.999, 0.5
+	peer.CPU, peer.OthersBusy, peer.GatewayBusy = 13.999, 0.5, 1
 	w := workload.Workload{Name: "small", Description: "small bodies", Targets: []workload.Target{{Metric: workload.CPU, Local: 1.4}}}
 	return &Report{
-		Machine:  Machine{Processor: "Chip", CPUs: 2, MemoryMiB: 1024, Kernel: "6.12", Congestion: "cubic", Pinning: testbed.CPUs{Gateway: 1}},
+		Machine:  Machine{Processor: "Chip", CPUs: 2, MemoryMiB: 1024, Kernel: "6.12", Congestion: "cubic", Pinning: twoCPUs},
 		Programs: map[string]program.Program{"wrk": {Version: "4.1"}, "haproxy": {Version: "2.6"}},
 		Rounds:   1, Seconds: 3, WarmUpSeconds: 1, Notes: []string{"nginx is left out"},
 		Workloads: []Workload{Summarize(w, []Row{
-			{Gateway: "sluice-local", Role: server.Local, Rounds: []Figures{local}},
+			paced(Row{Gateway: "sluice-local", Role: server.Local, Rounds: []Figures{local}}, 400),
 			{Gateway: "sluice-remote", Role: server.Remote, Error: "it broke"},
-			{Gateway: "haproxy", Role: server.Peer, Rounds: []Figures{peer}},
-		})},
+			paced(Row{Gateway: "haproxy", Role: server.Peer, Rounds: []Figures{peer}}, 300),
+		}, twoCPUs)},
 	}
 }
 
 func TestTable(t *testing.T) {
-	const want = `Machine:  Chip, 2 CPUs, 1024 MiB, Linux 6.12, TCP cubic; gateway on CPU 1, load and backend on CPU 0
+	const want = `Machine:  Chip, 2 CPUs, 1024 MiB, Linux 6.12, TCP cubic
+CPUs:     gateway on 1, load on 0, backend on 0
 Programs: haproxy 2.6, wrk 4.1
-Rounds:   medians of 1, each 3s after 1s of warm-up; times in µs
+Rounds:   medians of up to 1, each 3s, after 1s of warm-up; times in µs
 Note: nginx is left out
 
 small: small bodies
-  GATEWAY        CPU/REQ  SPREAD  MACHINE/REQ  REQ/S  BUSY  LOAD BUSY  P50  P99   EBPF
-  sluice-local   10.00    0.0%    25.00        80000  80%   100%       700  1500  steered, fast path 420 B/req
-  sluice-remote  failed   -       -            -      -     -          -    -     -
-  haproxy        14.00    0.0%    25.00        80000  80%   100%       700  1500  -
+  GATEWAY        CPU/REQ  SPREAD  MACHINE/REQ  REQ/S  BUSY  LOAD BUSY  P50  P99   MEMORY   EBPF
+  sluice-local   10.00    -       25.00        80000  80%   100%       700  1500  3.0 MiB  steered, fast path 420 B/req
+  sluice-remote  failed   -       -            -      -     -          -    -     -        -
+  haproxy        14.00    -       25.00        80000  100%  100%       700  1500  3.0 MiB  -
+  At fixed rates:
+  GATEWAY       LOAD  REQ/S  P50  P90  P99  P99.9  P99 SPREAD  LATENESS  UNANSWERED
+  sluice-local  50%   40000  100  150  400  900    -           20        0
+  haproxy       50%   40000  100  150  300  900    -           20        0
   sluice-local: 1.39× over haproxy in CPU per request (target 1.40×, MISSED)
-  Note: the machine was not quiet: other work used up to 50% of a CPU
+  Note: the CPU of load and backend was the limit, so REQ/S is not the capacity of: sluice-local
+  Note: the machine was not quiet; other work used over a tenth of a CPU beside: haproxy
+
+Against the best peer: its figure over Sluice's, with ~ where their rounds overlap
+  WORKLOAD  GATEWAY        VERDICT        BEST PEER  CPU/REQ  P99 AT HALF  TARGETS
+  small     sluice-local   BEHIND in p99  haproxy    ~1.39×   ~0.75×       MISSED
+  small     sluice-remote  FAILED         -          -        -            -
 `
 	var got strings.Builder
 	if err := example().WriteTable(&got); err != nil || got.String() != want {
@@ -123,8 +143,7 @@ func TestJSONLosesNothing(t *testing.T) {
 	if err := example().WriteJSON(&text); err != nil {
 		t.Fatal(err)
 	}
-	var got Report
-	if err := json.Unmarshal([]byte(text.String()), &got); err != nil || !reflect.DeepEqual(&got, example()) {
+	if got, err := Read(strings.NewReader(text.String())); err != nil || !reflect.DeepEqual(got, example()) {
 		t.Errorf("got %v from %s", err, text.String())
 	}
 }

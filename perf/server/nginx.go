@@ -16,14 +16,14 @@ func FindNginx() (program.Program, error) { return program.Find("nginx", "-v", "
 // nginxServer runs nginx on the first of the files.
 func nginxServer(files ...string) Server {
 	return Server{
-		Files: files, OpenSSL: true,
+		Files: append(files, "users.htpasswd"), OpenSSL: true,
 		Args: func(s Setup) []string { return []string{"-e", "stderr", "-p", s.Dir, "-c", s.file(files[0])} },
 	}
 }
 
 // ConfigureBackend writes the backend's files and returns its command line.
 func ConfigureBackend(setup Setup) ([]string, error) {
-	setup.TLS = false // that ends at the gateway
+	setup.TLS, setup.Cores = setup.TLS && setup.Direct, 1 // otherwise TLS ends at the gateway
 	command, err := nginxServer("backend.conf").Configure(setup)
 	if err != nil || !setup.Bulk() {
 		return command, err
@@ -34,6 +34,16 @@ func ConfigureBackend(setup Setup) ([]string, error) {
 		}
 	}
 	return command, nil
+}
+
+// ParseRequests reads the page of the backend's stub_status for how many requests it has had.
+func ParseRequests(page string) (requests int64, err error) {
+	var connections int64
+	_, counts, _ := strings.Cut(page, "requests\n")
+	if _, err := fmt.Sscan(counts, &connections, &connections, &requests); err != nil {
+		return 0, fmt.Errorf("reading the backend's status %q: %w", page, err)
+	}
+	return requests, nil
 }
 
 func findNjs() (program.Program, error) {

@@ -23,6 +23,7 @@ const (
 	AdminAddress = "127.0.0.1:9900"
 	// EchoAddress is the backend's last listener, so the others are open when it is.
 	EchoAddress      = "127.0.0.1:8999"
+	authPort         = 8998
 	firstBackendPort = 9000
 )
 
@@ -31,7 +32,15 @@ func GatewayAddress(w workload.Workload) string {
 	return testbed.GatewayIP + ":" + strconv.Itoa(gatewayPort(w))
 }
 
+// BackendAddress is where the backend of the workload's first request listens.
+func BackendAddress(w workload.Workload) string {
+	return testbed.BackendIP + ":" + strconv.Itoa(Setup{Workload: w}.Port(w.Requests[0].Backend))
+}
+
 func gatewayPort(w workload.Workload) int {
+	if w.Own != nil {
+		return w.Own.Port
+	}
 	if w.TLS {
 		return 443
 	}
@@ -45,6 +54,8 @@ type Server struct {
 	Args  func(Setup) []string
 	// OpenSSL says that the program has its TLS from that library.
 	OpenSSL bool
+	// LogsToStdout says that the program cannot open the file of its access log.
+	LogsToStdout bool
 }
 
 // Setup is what a configuration is made from, and the data of the templates.
@@ -55,6 +66,10 @@ type Setup struct {
 	Certificate Certificate
 	// Cgroup holds the gateway and the backend.
 	Cgroup string
+	// Cores is how many threads or workers the server runs.
+	Cores int
+	// Direct says that the backend has the client's connections.
+	Direct bool
 }
 
 // Configure writes the server's files and returns its command line.
@@ -66,6 +81,9 @@ func (s Server) Configure(setup Setup) ([]string, error) {
 	if s.OpenSSL && setup.TLS {
 		files = append([]string{"openssl.cnf", "tls.pem"}, files...)
 		command = append([]string{"env", "OPENSSL_CONF=" + setup.file("openssl.cnf")}, command...)
+	}
+	if s.LogsToStdout && setup.Has(workload.AccessLog) {
+		command = append([]string{"sh", "-c", `exec "$@" >>"$0"`, setup.LogFile()}, command...)
 	}
 	for _, name := range files {
 		var text bytes.Buffer
@@ -81,6 +99,9 @@ func (s Server) Configure(setup Setup) ([]string, error) {
 
 func (s Setup) file(name string) string { return filepath.Join(s.Dir, name) }
 
+// LogFile is where a gateway writes its access log.
+func (s Setup) LogFile() string { return s.file("access.log") }
+
 // Port returns the port of a backend.
 func (s Setup) Port(backend string) int {
 	return firstBackendPort + slices.Index(s.Backends(), backend)
@@ -88,6 +109,9 @@ func (s Setup) Port(backend string) int {
 
 // MaxConnections is a limit that no server reaches, with both of its sides counted.
 func (s Setup) MaxConnections() int { return s.Concurrency()*(len(s.Backends())+2) + 1024 }
+
+// MaxClients is such a limit for the client's side alone.
+func (s Setup) MaxClients() int { return s.Connections + 1024 }
 
 // RoutesByPrefix groups the routes by path, each group in order of precedence.
 func (s Setup) RoutesByPrefix() map[string][]workload.Route {
@@ -109,6 +133,14 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"gatewayPort":    gatewayPort,
 	"service":        func(prefix string) string { return strings.TrimPrefix(prefix, "/") },
 	"backendIP":      func() string { return testbed.BackendIP },
+	"clientIP":       func() string { return testbed.ClientIP },
+	"authPort":       func() int { return authPort },
+	"second":         func() string { return workload.SecondBackend },
+	"user":           func() string { return workload.User },
+	"pagePattern":    func() string { return workload.PagePattern },
+	"sha":            shaHash,
+	"bcrypt":         bcryptHash,
+	"minus":          func(a, b int) int { return a - b },
 	"echoAddress":    func() string { return EchoAddress },
 	"slashed":        func(prefix string) string { return strings.TrimSuffix(prefix, "/") + "/" },
 	"json": func(value any) (string, error) {

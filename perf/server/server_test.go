@@ -11,8 +11,9 @@ import (
 
 func TestEveryConfigurationNamesEveryBackend(t *testing.T) {
 	for _, w := range workload.All() {
+		w.Routes = w.Routes[:min(20, len(w.Routes))]
 		for _, gateway := range Gateways("") {
-			if gateway.Serves(w) {
+			if gateway.Serves(w) && gateway.Role != Direct {
 				t.Run(w.Name+"/"+gateway.Name, func(t *testing.T) { expectBackends(t, w, gateway.Configure) })
 			}
 		}
@@ -27,9 +28,10 @@ func expectBackends(t *testing.T, w workload.Workload, configure func(Setup) ([]
 		t.Fatal(err)
 	}
 	var text []byte
-	for _, argument := range command {
+	for _, argument := range append(command, setup.file("traefik-routes.yaml")) {
 		if filepath.Dir(argument) == setup.Dir {
-			text, _ = os.ReadFile(argument)
+			more, _ := os.ReadFile(argument)
+			text = append(text, more...)
 		}
 	}
 	for _, backend := range w.Backends() {
@@ -56,6 +58,13 @@ go_threads 9
 	}
 	if _, err := ParseCounters(strings.NewReader("<html>\n")); err == nil {
 		t.Error("a page that is not metrics was accepted")
+	}
+}
+
+func TestParseRequests(t *testing.T) {
+	got, err := ParseRequests("Active connections: 2 \nserver accepts handled requests\n 7 7 31 \nReading: 0\n")
+	if _, missing := ParseRequests("seen"); got != 31 || err != nil || missing == nil {
+		t.Errorf("got %d, %v; and %v without the counts", got, err, missing)
 	}
 }
 

@@ -8,21 +8,36 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
 	"sluice.dev/sluice/perf/program"
+	"sluice.dev/sluice/perf/workload"
 )
 
 func sluiceServer(flags ...string) Server {
 	return Server{
 		Files: []string{"sluice.yaml"},
 		Args: func(s Setup) []string {
-			args := []string{"serve", "-f", s.file("sluice.yaml"), "--workers", "1", "--admin", AdminAddress, "--cgroup", s.Cgroup}
-			return append(args, flags...)
+			args := []string{"serve", "-f", s.file("sluice.yaml"), "--workers", strconv.Itoa(s.Cores), "--admin", AdminAddress, "--cgroup", s.Cgroup}
+			return slices.Concat(args, workloadFlags(s), flags)
 		},
 	}
+}
+
+func workloadFlags(s Setup) (flags []string) {
+	if s.Has(workload.AccessLog) {
+		flags = append(flags, "--access-log", s.LogFile())
+	}
+	if s.Own != nil {
+		for _, service := range s.Own.Services {
+			flags = append(flags, "--backend="+service+"="+BackendAddress(s.Workload))
+		}
+	}
+	return flags
 }
 
 func findSluice(path string) (program.Program, error) {

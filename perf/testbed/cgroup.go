@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -39,6 +40,30 @@ func parseCPUStat(stat string) (time.Duration, error) {
 func (c cgroup) pids() ([]string, error) {
 	list, err := os.ReadFile(c.file("cgroup.procs"))
 	return strings.Fields(string(list)), err
+}
+
+// memory is what the cgroup's processes hold, without their programs' text and the
+// kernel's socket buffers. A page that several of them share counts once.
+func (c cgroup) memory() (total int64, err error) {
+	pids, err := c.pids()
+	for _, pid := range pids {
+		rollup, err := os.ReadFile("/proc/" + pid + "/smaps_rollup")
+		if err != nil {
+			return 0, err
+		}
+		total += parseRollup(string(rollup))
+	}
+	return total, err
+}
+
+func parseRollup(rollup string) (bytes int64) {
+	for line := range strings.Lines(rollup) {
+		if fields := strings.Fields(line); len(fields) == 3 && (fields[0] == "Pss_Anon:" || fields[0] == "Pss_Shmem:") {
+			kib, _ := strconv.ParseInt(fields[1], 10, 64) // the kernel writes a number
+			bytes += kib << 10
+		}
+	}
+	return bytes
 }
 
 // remove kills what is in the cgroup, waits for it to go, and deletes the cgroup.

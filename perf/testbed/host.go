@@ -16,12 +16,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Host is a network namespace, a cgroup and a CPU.
+// Host is a network namespace, a cgroup and some CPUs.
 type Host struct {
 	name      string
 	namespace netns.NsHandle
 	cgroup    cgroup
-	cpu       int
+	cpus      []int
 }
 
 // Process is a program started on a host. It ends with the testbed at the latest.
@@ -32,7 +32,7 @@ type Process struct {
 }
 
 // Start runs a command on the host. The process is born in the host's
-// namespace and cgroup and on its CPU, so nothing of it escapes the accounts.
+// namespace and cgroup and on its CPUs, so nothing of it escapes the accounts.
 func (h *Host) Start(command []string) (*Process, error) {
 	group, err := os.Open(string(h.cgroup))
 	if err != nil {
@@ -48,7 +48,7 @@ func (h *Host) Start(command []string) (*Process, error) {
 		Setpgid:   true,            // Ctrl-C is for us, who then clean up in order
 		Pdeathsig: syscall.SIGTERM, // for when we are killed outright
 	}
-	if err := h.inside(func() error { return startPinned(p.cmd, h.cpu) }); err != nil {
+	if err := h.inside(func() error { return startPinned(p.cmd, h.cpus) }); err != nil {
 		return nil, fmt.Errorf("starting %s on the %s: %w", command[0], h.name, err)
 	}
 	go func() {
@@ -58,9 +58,11 @@ func (h *Host) Start(command []string) (*Process, error) {
 	return p, nil
 }
 
-func startPinned(cmd *exec.Cmd, cpu int) error {
+func startPinned(cmd *exec.Cmd, cpus []int) error {
 	var only unix.CPUSet
-	only.Set(cpu)
+	for _, cpu := range cpus {
+		only.Set(cpu)
+	}
 	if err := unix.SchedSetaffinity(0, &only); err != nil {
 		return err
 	}
@@ -84,10 +86,6 @@ func (h *Host) Run(ctx context.Context, command []string) ([]byte, error) {
 	}
 	return p.output.Bytes(), nil
 }
-
-// CPUTime is how long the scheduler has run the host's processes, all threads
-// and children included.
-func (h *Host) CPUTime() (time.Duration, error) { return h.cgroup.cpuTime() }
 
 // PIDs lists the host's processes.
 func (h *Host) PIDs() ([]string, error) { return h.cgroup.pids() }

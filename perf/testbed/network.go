@@ -80,12 +80,13 @@ func (h *Host) Dial(ctx context.Context, network, address string) (conn net.Conn
 	return conn, err
 }
 
-// tuneNetwork readies the calling thread's namespace. Its two settings keep a
-// connection per request from running out of ports.
+// tuneNetwork readies the calling thread's namespace. Its settings keep a connection
+// per request from running out of ports, and thousands at once from being turned away.
 func tuneNetwork() error {
 	return errors.Join(
 		os.WriteFile("/proc/sys/net/ipv4/ip_local_port_range", []byte("16384 65535"), 0),
 		os.WriteFile("/proc/sys/net/ipv4/tcp_tw_reuse", []byte("1"), 0),
+		os.WriteFile("/proc/sys/net/core/somaxconn", []byte("8192"), 0),
 		netlink.LinkSetUp(&netlink.Device{LinkAttrs: netlink.LinkAttrs{Name: "lo"}}),
 	)
 }
@@ -110,4 +111,14 @@ func raise(name, ip string) error {
 	}
 	address := &netlink.Addr{IPNet: &net.IPNet{IP: net.ParseIP(ip), Mask: net.CIDRMask(24, 32)}}
 	return errors.Join(netlink.AddrAdd(link, address), netlink.LinkSetUp(link))
+}
+
+// Bypass has the gateway's host route packets between client and backend, as a
+// node does for a pod that has no gateway before it.
+func (b *Testbed) Bypass() error {
+	via := func(router string) func() error {
+		return func() error { return netlink.RouteAdd(&netlink.Route{Gw: net.ParseIP(router)}) }
+	}
+	forward := func() error { return os.WriteFile("/proc/sys/net/ipv4/ip_forward", []byte("1"), 0) }
+	return errors.Join(b.Gateway.inside(forward), b.Client.inside(via(GatewayIP)), b.Backend.inside(via(egressIP)))
 }

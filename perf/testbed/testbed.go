@@ -2,8 +2,8 @@
 //
 //	client ──veth── gateway ──veth── backend
 //
-// Each has a network namespace and a cgroup of its own, and is pinned to a
-// CPU. The machine's own namespace and cgroups are never changed.
+// Each has a network namespace and a cgroup of its own, and is pinned to its
+// CPUs. The machine's own namespace and cgroups are never changed.
 package testbed
 
 import (
@@ -52,9 +52,9 @@ func (b *Testbed) build(cgroupRoot string, cpus CPUs) (err error) {
 	if err := errors.Join(b.addCgroup(top), b.addCgroup(b.NodeCgroup)); err != nil {
 		return err
 	}
-	b.Client = &Host{name: "client", cpu: cpus.Load, cgroup: cgroup(filepath.Join(top, "client"))}
-	b.Gateway = &Host{name: "gateway", cpu: cpus.Gateway, cgroup: cgroup(filepath.Join(b.NodeCgroup, "gateway"))}
-	b.Backend = &Host{name: "backend", cpu: cpus.Load, cgroup: cgroup(filepath.Join(b.NodeCgroup, "backend"))}
+	b.Client = &Host{name: "client", cpus: []int{cpus.Load}, cgroup: cgroup(filepath.Join(top, "client"))}
+	b.Gateway = &Host{name: "gateway", cpus: cpus.Gateways, cgroup: cgroup(filepath.Join(b.NodeCgroup, "gateway"))}
+	b.Backend = &Host{name: "backend", cpus: []int{cpus.Backend}, cgroup: cgroup(filepath.Join(b.NodeCgroup, "backend"))}
 	for _, host := range []*Host{b.Backend, b.Gateway, b.Client} {
 		if err := b.addHost(host); err != nil {
 			return fmt.Errorf("%s: %w", host.name, err)

@@ -13,8 +13,8 @@ const maxChecks = 12
 // own, and some aimed at the routes, so that no gateway gets away with fewer rules.
 func (w Workload) Checks() []Request {
 	checks := spaced(w.Requests)
-	if w.Protocol == GRPC {
-		return checks // a plain request is not a call
+	if w.Protocol == GRPC || w.Feature != "" || w.Own != nil {
+		return checks // a plain request would not get through
 	}
 	for _, route := range spaced(w.Routes) {
 		checks = append(checks, route.request())

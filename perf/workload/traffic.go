@@ -6,6 +6,28 @@ import (
 	"net/http"
 )
 
+var oneRoute = []Route{{Prefix: "/", Backend: "app"}}
+
+func get(headers ...Pair) []Request {
+	return []Request{{Method: http.MethodGet, URI: "/items/42", Backend: "app", Headers: headers}}
+}
+
+func post(size int) []Request {
+	return []Request{{
+		Method: http.MethodPost, URI: "/items", Backend: "app",
+		Headers: []Pair{{"Content-Type", "application/octet-stream"}}, Body: text("upload", size),
+	}}
+}
+
+var (
+	grpcRoute = []Route{{Prefix: "/shop.Items", Backend: "app"}}
+	grpcCall  = []Request{{
+		Method: http.MethodPost, URI: "/shop.Items/Get", Backend: "app",
+		Headers: []Pair{{"Content-Type", "application/grpc"}, {"TE", "trailers"}},
+		Body:    grpcMessage("call", 32),
+	}}
+)
+
 // tenantRoutes share one path. Gateway API ranks them by method, then by the
 // number of headers, then by the number of query parameters.
 var tenantRoutes = []Route{
@@ -61,14 +83,14 @@ func siteRoutes(n int) []Route {
 
 // browse returns n requests with distinct paths that jump between the routes,
 // the same in every run.
-func browse(routes []Route, n int) []Request {
+func browse(routes []Route, n int, headers ...Pair) []Request {
 	requests := make([]Request, n)
 	for i, page := range rand.New(rand.NewPCG(1, 1)).Perm(n) {
 		route := routes[page%len(routes)]
 		requests[i] = Request{
 			Method:  http.MethodGet,
 			URI:     fmt.Sprintf("%s/pages/%d.html?from=menu", route.Prefix, page),
-			Headers: browserHeaders,
+			Headers: headers,
 			Backend: route.Backend,
 		}
 	}

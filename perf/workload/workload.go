@@ -21,6 +21,9 @@ const (
 	HTTP2 Protocol = "h2"
 	GRPC  Protocol = "grpc"
 	TCP   Protocol = "tcp"
+	// Under these two, a request is a message that the backend echoes.
+	WebSocket Protocol = "websocket"
+	UDP       Protocol = "udp"
 )
 
 // What every TLS workload negotiates, by OpenSSL's names.
@@ -50,7 +53,18 @@ type Workload struct {
 	ResponseSize int
 	// Unmapped says that Sluice by design moves this traffic to plain TCP.
 	Unmapped bool
-	Targets  []Target
+	Feature  Feature
+	// Refusing changes the one value of a guard's configuration that has it turn the load away.
+	Refusing bool
+	// Over names the workload that this one adds to, and is priced against.
+	Over string
+	// Idle has each connection make one request and stay open. The figure is then memory.
+	Idle bool
+	// Curve asks for latency at several loads, and not only at half.
+	Curve   bool
+	Targets []Target
+	// Own is set when the routes are a user's.
+	Own *Own
 }
 
 // Pair is a header or a query parameter.
@@ -92,6 +106,8 @@ const (
 	CPU Metric = "cpu"
 	P50 Metric = "p50"
 	P99 Metric = "p99"
+	// IdleMemory is in bytes for each connection.
+	IdleMemory Metric = "idleMemory"
 )
 
 // Target is the least that a peer's figure divided by Sluice's should be.
@@ -100,6 +116,8 @@ type Target struct {
 	// Peer names the gateway to compare with. Empty means the best of them.
 	Peer          string
 	Local, Remote float64
+	// Limit, unless zero, takes the place of the peer's figure.
+	Limit float64
 }
 
 // Conditional reports whether any route looks at more than the path.
@@ -121,6 +139,23 @@ func (w Workload) Multiplexed() bool { return w.Protocol == HTTP2 || w.Protocol 
 // Concurrency is how many requests are open at once.
 func (w Workload) Concurrency() int { return w.Connections * max(1, w.Streams) }
 
+// Echoes reports whether the traffic is messages that come back as they were sent.
+func (w Workload) Echoes() bool { return w.Protocol == WebSocket || w.Protocol == UDP }
+
+// Layer4 reports whether the gateway passes the traffic on unread.
+func (w Workload) Layer4() bool { return w.Protocol == TCP || w.Protocol == UDP }
+
+// Closes reports whether each request has a connection of its own.
+func (w Workload) Closes() bool { return slices.Contains(w.Requests[0].Headers, Close) }
+
+// Authority is the Host of the requests.
+func (w Workload) Authority() string {
+	if w.Own != nil {
+		return w.Own.URL.Host
+	}
+	return Host
+}
+
 // Scheme is that of the client's URLs.
 func (w Workload) Scheme() string {
 	if w.TLS {
@@ -135,12 +170,18 @@ func (w Workload) Backends() []string {
 	for _, route := range w.Routes {
 		names = append(names, route.Backend)
 	}
+	if w.Has(Weights) || w.Has(Mirror) {
+		names = append(names, SecondBackend)
+	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
 // Response returns the body that a backend answers with.
 func (w Workload) Response(backend string) string {
+	if backend == SecondBackend {
+		backend = w.Routes[0].Backend // either may answer a request
+	}
 	if w.Protocol == GRPC {
 		return grpcMessage(backend, w.ResponseSize)
 	}
@@ -150,12 +191,13 @@ func (w Workload) Response(backend string) string {
 // text starts with a name and has no period, so that a wrong sender and
 // reordered bytes both show.
 func text(name string, size int) string {
-	random := rand.New(rand.NewChaCha8(sha256.Sum256([]byte(name))))
-	body := []byte(name + " ")
-	for len(body) < size {
-		body = append(body, byte('a'+random.IntN(26)))
+	body := make([]byte, size)
+	_, _ = rand.NewChaCha8(sha256.Sum256([]byte(name))).Read(body) // never fails
+	for i, random := range body {
+		body[i] = 'a' + random%26
 	}
-	return string(body[:size])
+	copy(body, name+" ")
+	return string(body)
 }
 
 // grpcMessage is size bytes in all: a flag, a length, and text that no gateway decodes.

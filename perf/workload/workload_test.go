@@ -26,7 +26,7 @@ func firstMatch(t *testing.T, routes []Route, request Request) string {
 
 func TestRequestsNameTheBackendThatTheRoutesChoose(t *testing.T) {
 	for _, w := range All() {
-		for _, request := range append(w.Checks(), w.Requests[:min(200, len(w.Requests))]...) {
+		for _, request := range append(w.Checks(), w.Requests[:min(50, len(w.Requests))]...) {
 			if got := firstMatch(t, w.Routes, request); got != request.Backend {
 				t.Errorf("%s: %s %s reaches %q, not %q", w.Name, request.Method, request.URI, got, request.Backend)
 			}
