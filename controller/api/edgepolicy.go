@@ -28,6 +28,8 @@ type EdgePolicy struct {
 	// The targets, and what holds for them.
 	Spec EdgePolicySpec `json:"spec"`
 	// An entry for each Gateway above the targets or, with none, for the first target.
+	//
+	// +optional
 	Status gatewayv1.PolicyStatus `json:"status,omitzero"`
 }
 
@@ -114,11 +116,13 @@ type Access struct {
 	//
 	// +kubebuilder:validation:MaxItems=4096
 	// +listType=atomic
+	// +optional
 	Allow []Network `json:"allow,omitzero"`
 	// The clients that never get in, even if allow has them.
 	//
 	// +kubebuilder:validation:MaxItems=4096
 	// +listType=atomic
+	// +optional
 	Deny []Network `json:"deny,omitzero"`
 }
 

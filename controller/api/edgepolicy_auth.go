@@ -39,7 +39,7 @@ type SecretRef struct {
 // +kubebuilder:validation:XValidation:message="grpc needs protocol: GRPC",rule="!has(self.grpc) || self.protocol == 'GRPC'"
 // +kubebuilder:validation:XValidation:message="backendRef needs a port",rule="has(self.backendRef.port)"
 type ExternalAuth struct {
-	// HTTP, where 200 approves, or GRPC, for Envoy's ext_authz protocol.
+	// HTTP, where 200 approves (any 2xx with http.fixedPath), or GRPC, for Envoy's ext_authz protocol.
 	//
 	// +kubebuilder:validation:Enum=HTTP;GRPC
 	Protocol string `json:"protocol"`

@@ -94,9 +94,6 @@ spec:
                     maxItems: 4096
                     type: array
                     x-kubernetes-list-type: atomic
-                required:
-                - allow
-                - deny
                 type: object
                 x-kubernetes-validations:
                 - message: needs allow or deny
@@ -320,8 +317,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: set
                   protocol:
-                    description: HTTP, where 200 approves, or GRPC, for Envoy's ext_authz
-                      protocol.
+                    description: HTTP, where 200 approves (any 2xx with http.fixedPath),
+                      or GRPC, for Envoy's ext_authz protocol.
                     enum:
                     - HTTP
                     - GRPC
@@ -923,7 +920,6 @@ spec:
             type: object
         required:
         - spec
-        - status
         type: object
     served: true
     storage: true
