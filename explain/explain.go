@@ -24,11 +24,12 @@ func (s *Site) Explain(c *Call) (Explanation, error) {
 		return e, fmt.Errorf("there is no Gateway %q, only: %s", c.Gateway, list(s.Gateways()))
 	}
 	visits, err := s.rehearseAll(c)
-	visits, e.MoreGateways = bounded(visits, maxGateways)
-	for _, v := range visits {
-		e.Gateways = append(e.Gateways, v.describe())
+	for i, v := range visits {
+		if i < maxGateways && (v.reach() > 0 || visits[0].reach() == 0) {
+			e.Gateways = append(e.Gateways, v.describe())
+		}
 	}
-	if len(visits) == 0 {
+	if e.MoreGateways = len(visits) - len(e.Gateways); len(visits) == 0 {
 		e.Notes = s.whyNoPort(c)
 	}
 	return e, err
@@ -102,7 +103,8 @@ func (s *Site) whyNoPort(c *Call) []string {
 // gatewayFaults leaves out those of other listeners, if one is given.
 func (s *Site) gatewayFaults(gateway string, listener *config.Listener) (faults []string) {
 	for _, c := range s.faults(idNamed("Gateway", gateway)) {
-		if c.Scope == "" || listener == nil || c.Scope == "listener "+listener.Name {
+		// The Gateway's own ResolvedRefs sums up its listeners'.
+		if listener == nil || c.Scope == "listener "+listener.Name || c.Scope == "" && c.Type != "ResolvedRefs" {
 			faults = append(faults, "Gateway "+gateway+": "+c.String())
 		}
 	}

@@ -26,8 +26,9 @@ type Question struct {
 	// Gateway is a name or a namespace/name, and Address is what the URL's host resolves to.
 	Gateway string
 	Address netip.Addr
-	// Rivals is how many to show.
-	Rivals int
+	// Rivals is the most to show. Unless Thorough, an unmatched request gets only the nearest.
+	Rivals   int
+	Thorough bool
 }
 
 // DefaultClient is reserved for documentation, so that it is on nobody's list.

@@ -22,11 +22,13 @@ func (c *contest) rivals() (shown []Rival, more int) {
 			}
 		}
 	}
-	nearest, more := bounded(slices.SortedFunc(maps.Values(near), byNearness), c.call.Rivals)
+	nearest, _ := bounded(slices.SortedFunc(maps.Values(near), byNearness), c.call.Rivals)
 	for _, e := range nearest {
-		shown = append(shown, Rival{c.name(e), e.reasons})
+		if c.call.Thorough || c.winner != nil || e.distance < nearest[0].distance+unmet {
+			shown = append(shown, Rival{c.name(e), e.reasons})
+		}
 	}
-	return shown, more
+	return shown, len(near) - len(shown)
 }
 
 func byNearness(a, b *entrant) int {

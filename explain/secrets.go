@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,10 +21,8 @@ import (
 func (s statuses) soundSecrets(loaded []objects.Object) (sound []types.NamespacedName) {
 	for _, object := range loaded {
 		for _, secret := range translate.SecretsNamedBy(object) {
-			blames := func(c translate.ScopedCondition) bool {
-				subject := "Secret " + secret.String()
-				return !c.OK() && (strings.Contains(c.Message, subject+" ") || strings.Contains(c.Message, subject+":"))
-			}
+			mention := regexp.MustCompile(`Secret ` + regexp.QuoteMeta(secret.String()) + `[ ,:]`)
+			blames := func(c translate.ScopedCondition) bool { return !c.OK() && mention.MatchString(c.Message) }
 			if !slices.ContainsFunc(s.written[idOf(object)], blames) {
 				sound = append(sound, secret)
 			}

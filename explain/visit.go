@@ -121,8 +121,8 @@ func (v *visit) notes() (notes []string) {
 	if v.Seen != nil && !v.stream && !strings.HasPrefix(v.call.target+"?", v.Seen.Path+"?") {
 		notes = append(notes, fmt.Sprintf("the path is matched as %q", v.Seen.Path))
 	}
-	if v.OtherReading != "" {
-		notes = append(notes, fmt.Sprintf("a backend could read the path as %q, which has stricter checks", v.OtherReading))
+	if v.Ambiguity != "" {
+		notes = append(notes, v.Ambiguity)
 	}
 	notes, _ = bounded(slices.Concat(notes, v.ruleFaults(), v.site.gatewayFaults(v.port.Gateway, v.Listener)), maxNotes)
 	return notes

@@ -55,7 +55,7 @@ func (f *explainFlags) addTo(cmd *cobra.Command) {
 	flags.TextVar(&q.Client, "client", explain.DefaultClient, "the `IP` that the connection is from")
 	flags.StringVar(&q.Gateway, "gateway", "", "ask only the Gateway of this `NAME` or NAMESPACE/NAME")
 	flags.TextVar(&q.Address, "address", netip.Addr{}, "the `IP` that the URL's host resolves to, which picks among Gateways")
-	flags.IntVar(&q.Rivals, "rivals", 5, "show at most this `NUMBER` of the rules that lose")
+	flags.IntVar(&q.Rivals, "rivals", 5, "show up to this `NUMBER` of losing rules; if given, far-fetched ones too")
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig `FILE` (default: $KUBECONFIG, ~/.kube/config, then the pod's service account)")
 	flags.StringVar(&f.context, "context", "", "the `NAME` of a context in it (default: the current one)")
 	f.output.addTo(cmd)
@@ -83,6 +83,7 @@ func (f *explainFlags) takeURL(cmd *cobra.Command, args []string) error {
 }
 
 func (f *explainFlags) run(cmd *cobra.Command) error {
+	f.question.Thorough = cmd.Flags().Changed("rivals")
 	call, err := f.question.Parse()
 	if err != nil {
 		return err

@@ -42,7 +42,7 @@ func printExplanation(line printLine, e explain.Explanation) {
 		line("")
 		(&page{line: line}).visit(v)
 	}
-	if len(e.Gateways) > 1 {
+	if len(e.Gateways)+e.MoreGateways > 1 {
 		line("")
 		line("%d Gateways have this port: choose with --gateway or --address.", len(e.Gateways)+e.MoreGateways)
 	}

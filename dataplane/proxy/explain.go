@@ -2,8 +2,8 @@ package proxy
 
 import (
 	"cmp"
+	"fmt"
 	"net/netip"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -41,8 +41,8 @@ type Rehearsal struct {
 	Rule     *config.Rule
 	Verdicts []Verdict
 	Limits   config.ExchangeLimits
-	// OtherReading is how a backend might read a path that is refused as ambiguous.
-	OtherReading string
+	// Ambiguity says why a path has more than one reading, if it is refused for that.
+	Ambiguity string
 	// Endings has one for each of the rule's backends, or one with no Backend if
 	// none is reached.
 	Endings []Ending
@@ -111,7 +111,7 @@ func (a *actor) rehearse() Rehearsal {
 	first := a.play(nil)
 	r := Rehearsal{Caller: a.last.caller.Addr, Listener: a.last.listener, Rule: a.last.rule}
 	r.judge(policiesOf(r.Listener, r.Rule))
-	r.Seen, r.OtherReading = a.rematch()
+	r.Seen, r.Ambiguity = a.rematch()
 	if first.Backend == nil || r.Rule.Filters.Redirect != nil {
 		first.Backend = nil // authentication picks one early
 		r.Endings = []Ending{first}
@@ -154,19 +154,29 @@ func (a *actor) WriteHead(h *message.Head) {
 }
 
 // rematch stops before any filter has changed the request.
-func (a *actor) rematch() (seen *matcher.Request, otherReading string) {
+func (a *actor) rematch() (seen *matcher.Request, ambiguity string) {
 	x := a.begin()
 	x.identify()
 	if x.match() == &ambiguousPath {
-		readings, _ := x.proxy.scratch.Readings(x.request.Path)
-		if i := slices.IndexFunc(readings, x.evades); i >= 0 {
-			otherReading = strings.Clone(readings[i])
-		}
+		ambiguity = x.ambiguity()
 	}
 	var scratch matcher.Scratch
 	seen = &matcher.Request{Host: scratch.Host(x.request.Host), Method: x.request.Method, Query: strings.TrimPrefix(x.request.Query, "?"), Headers: x.request}
 	_, seen.Path = scratch.Path(x.request.Path)
-	return seen, otherReading
+	return seen, ambiguity
+}
+
+func (x *exchange) ambiguity() string {
+	scratch := &x.proxy.scratch
+	readings, _ := scratch.Readings(x.request.Path)
+	for _, reading := range append([]string{x.request.Path, x.proxy.query.Path}, readings...) {
+		for _, path := range []string{reading, scratch.Lenient(reading)} {
+			if x.isStricter(x.ruleAt(path)) {
+				return fmt.Sprintf("a backend could read the path as %q, which has stricter checks", path)
+			}
+		}
+	}
+	return `the port has protected rules, and a backend could find ".." in the path, or read it in too many ways to check`
 }
 
 // pinned looks for the request's session among the real endpoints.
