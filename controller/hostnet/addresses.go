@@ -21,6 +21,7 @@ import (
 
 	"sluice.dev/sluice/bpf"
 	"sluice.dev/sluice/controller/hostnet/election"
+	"sluice.dev/sluice/controller/wake"
 )
 
 // Options configures [Open].
@@ -41,7 +42,7 @@ type Addresses struct {
 	election *election.Election
 	outcome  atomic.Pointer[outcome]
 
-	reconcileDue, reportDue signal
+	reconcileDue, reportDue wake.Signal
 	start                   func() // the background work, once
 	stop                    context.CancelFunc
 	running                 sync.WaitGroup
@@ -75,11 +76,11 @@ func Open(options Options) (*Addresses, error) {
 	}
 	a := &Addresses{
 		log: cmp.Or(options.Log, slog.Default()), fence: fence,
-		reconcileDue: make(signal, 1), reportDue: make(signal, 1),
+		reconcileDue: wake.New(), reportDue: wake.New(),
 		retired: map[netip.Addr]bool{}, wasOnLink: map[netip.Addr]bool{},
 	}
 	a.outcome.Store(&outcome{})
-	a.election = election.New(options.Leases.Leases(options.Namespace), options.NodeName, a.reconcileDue.raise, a.log)
+	a.election = election.New(options.Leases.Leases(options.Namespace), options.NodeName, a.reconcileDue.Raise, a.log)
 	a.herald = newHerald(a.election, a.log)
 	ctx, stop := context.WithCancel(context.Background())
 	a.stop, a.start = stop, sync.OnceFunc(func() {

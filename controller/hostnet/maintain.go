@@ -12,16 +12,6 @@ import (
 
 const reconcileEvery = lifetime / 3
 
-// signal has room for one, so that raising it never blocks.
-type signal chan struct{}
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
 func (a *Addresses) maintain(ctx context.Context, changed func()) {
 	reconcile, announce := time.NewTicker(reconcileEvery), time.NewTicker(burstInterval/2)
 	defer reconcile.Stop()
@@ -94,7 +84,7 @@ func (a *Addresses) publish(next *outcome) {
 		}
 	}
 	if changed {
-		a.reportDue.raise()
+		a.reportDue.Raise()
 	}
 }
 

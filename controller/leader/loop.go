@@ -10,6 +10,7 @@ import (
 	"sluice.dev/sluice/controller/objects"
 	"sluice.dev/sluice/controller/status"
 	"sluice.dev/sluice/controller/translate"
+	"sluice.dev/sluice/controller/wake"
 )
 
 // provisioner is what the loop needs of a provision.Provisioner.
@@ -30,20 +31,15 @@ type loop struct {
 	translator  *translate.Translator
 	provisioner provisioner
 	statuses    *status.Writer
-	woken       chan struct{}
+	woken       wake.Signal
 }
 
 func newLoop(translator *translate.Translator, statuses *status.Writer) *loop {
-	return &loop{translator: translator, statuses: statuses, woken: make(chan struct{}, 1)}
+	return &loop{translator: translator, statuses: statuses, woken: wake.New()}
 }
 
 // wake asks for a step, from any goroutine.
-func (l *loop) wake() {
-	select {
-	case l.woken <- struct{}{}:
-	default:
-	}
-}
+func (l *loop) wake() { l.woken.Raise() }
 
 // run returns once ctx has ended and nothing is being written.
 func (l *loop) run(ctx context.Context, source objects.Source) error {

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"sluice.dev/sluice/controller/api"
+	"sluice.dev/sluice/controller/wake"
 )
 
 const (
@@ -35,22 +36,18 @@ type Reporter struct {
 	client  client.Client
 	pod     Pod
 	log     *slog.Logger
-	changed chan struct{}
+	changed wake.Signal
 	stored  *api.NodeReport // nil when it must be read again
 }
 
 // NewReporter returns a Reporter for Parts. The client must know package api.
 func NewReporter(client client.Client, pod Pod, log *slog.Logger) *Reporter {
-	return &Reporter{client: client, pod: pod, log: log, changed: make(chan struct{}, 1)}
+	return &Reporter{client: client, pod: pod, log: log, changed: wake.New()}
 }
 
 func (r *Reporter) wake() {
-	if r == nil {
-		return
-	}
-	select {
-	case r.changed <- struct{}{}:
-	default:
+	if r != nil {
+		r.changed.Raise()
 	}
 }
 

@@ -5,12 +5,13 @@ import (
 	"sync"
 
 	"sluice.dev/sluice/controller/objects"
+	"sluice.dev/sluice/controller/wake"
 )
 
 // A backlog holds the latest undelivered change to each object. Every mirror
 // adds to it, so a busy consumer never blocks a watch.
 type backlog struct {
-	wake chan struct{}
+	changed wake.Signal
 
 	mu      sync.Mutex
 	entries map[objects.Key]entry
@@ -22,7 +23,7 @@ type entry struct {
 }
 
 func newBacklog() *backlog {
-	return &backlog{wake: make(chan struct{}, 1), entries: map[objects.Key]entry{}}
+	return &backlog{changed: wake.New(), entries: map[objects.Key]entry{}}
 }
 
 func (b *backlog) put(latest entry) {
@@ -37,10 +38,7 @@ func (b *backlog) put(latest entry) {
 		return
 	}
 	b.entries[key] = latest
-	select {
-	case b.wake <- struct{}{}:
-	default:
-	}
+	b.changed.Raise()
 }
 
 func (b *backlog) take() []objects.Change {
@@ -63,7 +61,7 @@ func (b *backlog) drain(ctx context.Context, deliver func([]objects.Change)) {
 			deliver(batch)
 		}
 		select {
-		case <-b.wake:
+		case <-b.changed:
 		case <-ctx.Done():
 		}
 	}
