@@ -11,11 +11,14 @@ import (
 // CopyOfAnnotation holds the "namespace/name" of the Secret that a copy stands for.
 const CopyOfAnnotation = "sluice.dev/copy-of"
 
-// CopySecret gives the copy that nodes may read, which has the key pair and nothing else.
-func CopySecret(original *corev1.Secret, namespace string) *corev1.Secret {
+// KeyPairKeys are where a Secret holds a certificate and its private key.
+var KeyPairKeys = []string{corev1.TLSCertKey, corev1.TLSPrivateKeyKey}
+
+// CopySecret gives the copy that nodes may read, which has the given keys and nothing else.
+func CopySecret(original *corev1.Secret, namespace string, keys ...string) *corev1.Secret {
 	name := types.NamespacedName{Namespace: original.Namespace, Name: original.Name}
 	data := map[string][]byte{}
-	for _, key := range []string{corev1.TLSCertKey, corev1.TLSPrivateKeyKey} {
+	for _, key := range keys {
 		if value := original.Data[key]; len(value) > 0 {
 			data[key] = value
 		}

@@ -14,7 +14,7 @@ import (
 func TestCopyHoldsOnlyTheKeyPairAndCannotPoseAsAnother(t *testing.T) {
 	meta := metav1.ObjectMeta{Namespace: "shop", Name: "site"}
 	pair := map[string][]byte{"tls.crt": []byte("c"), "tls.key": []byte("k")}
-	copied := CopySecret(&corev1.Secret{ObjectMeta: meta, Data: map[string][]byte{"tls.crt": []byte("c"), "tls.key": []byte("k"), "password": []byte("p")}}, "ours")
+	copied := CopySecret(&corev1.Secret{ObjectMeta: meta, Data: map[string][]byte{"tls.crt": []byte("c"), "tls.key": []byte("k"), "password": []byte("p")}}, "ours", KeyPairKeys...)
 	if got, _ := OriginalSecret(copied); copied.Namespace != "ours" || !reflect.DeepEqual(got, &corev1.Secret{ObjectMeta: meta, Data: pair}) {
 		t.Errorf("the copy %v stands for %v", copied, got)
 	}

@@ -3,31 +3,33 @@ package node
 import (
 	"context"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"sluice.dev/sluice/controller/api"
 	"sluice.dev/sluice/controller/objects"
+	"sluice.dev/sluice/controller/translate"
 )
 
 // copyPatience has room for a change of leader. A node cannot tell a Secret that is
 // yet to be copied from one that does not exist.
 const copyPatience = 5 * time.Second
 
-// awaitingCopies is a source that lets a listener move to another Secret without
-// refusing a handshake. The edit, the new copy and the old copy's deletion come in any
+// awaitingCopies is a source that lets a listener or a policy move to another Secret without
+// refusing anybody. The edit, the new copy and the old copy's deletion come in any
 // order, so it holds back the first until the second is there, and delays the third.
 type awaitingCopies struct {
 	objects.Source
 
 	mu      sync.Mutex
 	deliver func([]objects.Change)         // nil once Run has returned
-	passed  map[objects.Key]objects.Object // Secrets, Gateways and ListenerSets; nil before the first batch
+	passed  map[objects.Key]objects.Object // Secrets and what names them; nil before the first batch
 	held    map[objects.Key]heldChange
 	alarm   *time.Timer
 }
@@ -78,7 +80,7 @@ func (a *awaitingCopies) hold(change objects.Change, until time.Time) bool {
 			delete(a.held, key)
 			return false
 		}
-	case *gatewayv1.Gateway, *gatewayv1.ListenerSet:
+	case *gatewayv1.Gateway, *gatewayv1.ListenerSet, *api.EdgePolicy:
 	default:
 		return false
 	}
@@ -109,45 +111,31 @@ func (a *awaitingCopies) release() (batch []objects.Change) {
 	return batch
 }
 
-// mustWait spares a new Gateway, which has no traffic to lose. A new ListenerSet may
-// take a host from a broader listener.
 func (a *awaitingCopies) mustWait(change objects.Change, before objects.Object) bool {
-	_, isSecret := change.Object.(*corev1.Secret)
-	_, isGateway := change.Object.(*gatewayv1.Gateway)
-	if change.Deleted || isGateway && before == nil {
+	if _, isSecret := change.Object.(*corev1.Secret); change.Deleted || !mayWait(change.Object, before) {
 		return isSecret
 	}
-	for secret := range secretsOf(change.Object).Difference(secretsOf(before)) {
-		if a.passed[objects.Key{Type: reflect.TypeFor[*corev1.Secret](), NamespacedName: secret}] == nil {
-			return true
-		}
-	}
-	return false
+	namedBefore := sets.New(translate.SecretsNamedBy(before)...)
+	return slices.ContainsFunc(translate.SecretsNamedBy(change.Object), func(secret types.NamespacedName) bool {
+		return !namedBefore.Has(secret) && a.passed[objects.Key{Type: reflect.TypeFor[*corev1.Secret](), NamespacedName: secret}] == nil
+	})
 }
 
-func secretsOf(object objects.Object) sets.Set[types.NamespacedName] {
-	names := sets.New[types.NamespacedName]()
-	for _, ref := range certificateRefs(object) {
-		namespace := ptr.Deref(ref.Namespace, gatewayv1.Namespace(object.GetNamespace()))
-		names.Insert(types.NamespacedName{Namespace: string(namespace), Name: string(ref.Name)})
-	}
-	return names
-}
-
-func certificateRefs(object objects.Object) (refs []gatewayv1.SecretObjectReference) {
-	var none gatewayv1.ListenerTLSConfig
-	switch o := object.(type) {
+// mayWait spares a new Gateway, which has no traffic to lose. A new ListenerSet may take a
+// host from a broader listener. A policy waits only if nothing but its Secret has changed,
+// as any other edit may be meant to shut somebody out.
+func mayWait(object, before objects.Object) bool {
+	switch now := object.(type) {
 	case *gatewayv1.Gateway:
-		for _, l := range o.Spec.Listeners {
-			refs = append(refs, ptr.Deref(l.TLS, none).CertificateRefs...)
+		return before != nil
+	case *api.EdgePolicy:
+		old, existed := before.(*api.EdgePolicy)
+		if !existed || old.Spec.BasicAuth == nil || now.Spec.BasicAuth == nil {
+			return false
 		}
-		if tls := o.Spec.TLS; tls != nil && tls.Backend != nil && tls.Backend.ClientCertificateRef != nil {
-			refs = append(refs, *tls.Backend.ClientCertificateRef)
-		}
-	case *gatewayv1.ListenerSet:
-		for _, l := range o.Spec.Listeners {
-			refs = append(refs, ptr.Deref(l.TLS, none).CertificateRefs...)
-		}
+		moved := old.Spec.DeepCopy()
+		moved.BasicAuth.SecretRef = now.Spec.BasicAuth.SecretRef
+		return reflect.DeepEqual(*moved, now.Spec)
 	}
-	return refs
+	return true
 }

@@ -152,7 +152,7 @@ func (c *cluster) everything() map[string]client.Object {
 	all := map[string]client.Object{}
 	for _, list := range []client.ObjectList{
 		&corev1.SecretList{}, &corev1.ServiceList{}, &corev1.NodeList{}, &corev1.PodList{},
-		&discoveryv1.EndpointSliceList{}, &api.PlacementList{}, &api.NodeReportList{},
+		&discoveryv1.EndpointSliceList{}, &api.EdgePolicyList{}, &api.PlacementList{}, &api.NodeReportList{},
 	} {
 		must(c.t, c.server.List(c.t.Context(), list))
 		must(c.t, meta.EachListItem(list, func(item runtime.Object) error {

@@ -102,6 +102,8 @@ func (p *Provisioner) See(changes []objects.Change) {
 		switch object := change.Object.(type) {
 		case *corev1.Secret:
 			p.copier.see(object, change.Deleted)
+		case *api.EdgePolicy:
+			p.copier.seePolicy(object, change.Deleted)
 		case *api.Placement:
 			p.placementKeeper.See(object, change.Deleted)
 			p.placer.seePlacement(object, change.Deleted)

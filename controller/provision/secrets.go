@@ -9,6 +9,7 @@ import (
 
 	"sluice.dev/sluice/controller/api"
 	"sluice.dev/sluice/controller/provision/internal/keep"
+	"sluice.dev/sluice/controller/translate"
 )
 
 var secretKind = keep.Kind[*corev1.Secret]{
@@ -27,22 +28,24 @@ var secretKind = keep.Kind[*corev1.Secret]{
 	},
 }
 
-// copier keeps a copy, where nodes can read it, of each Secret that a Gateway names.
+// copier keeps a copy, where nodes can read it, of each Secret that a Gateway or an
+// EdgePolicy names. A copy has only the keys that those who name it have a use for.
 type copier struct {
 	namespace string
 	keeper    *keep.Keeper[*corev1.Secret] // a copy's owner is its original
 	originals map[name]*corev1.Secret
 	named     relation[name, name] // from a Gateway to its Secrets
+	users     relation[name, name] // from an EdgePolicy to its Secret
 	due       sets.Set[name]
 }
 
 func newCopier(namespace string, keeper *keep.Keeper[*corev1.Secret]) *copier {
-	return &copier{namespace, keeper, map[name]*corev1.Secret{}, newRelation[name, name](), sets.New[name]()}
+	return &copier{namespace, keeper, map[name]*corev1.Secret{}, newRelation[name, name](), newRelation[name, name](), sets.New[name]()}
 }
 
 func (c *copier) see(secret *corev1.Secret, deleted bool) {
 	key := client.ObjectKeyFromObject(secret)
-	if put(c.originals, key, secret, !deleted); c.named.has(key) {
+	if put(c.originals, key, secret, !deleted); c.keysOf(key) != nil {
 		c.due.Insert(key)
 	}
 	if key.Namespace == c.namespace {
@@ -54,10 +57,29 @@ func (c *copier) demand(gateway name, secrets []name) {
 	c.due.Insert(c.named.set(gateway, secrets...)...)
 }
 
+// seePolicy does not wait for the policy's targets, so that the copy is there before they are.
+func (c *copier) seePolicy(policy *api.EdgePolicy, deleted bool) {
+	var secrets []name
+	if !deleted {
+		secrets = translate.SecretsNamedBy(policy)
+	}
+	c.due.Insert(c.users.set(client.ObjectKeyFromObject(policy), secrets...)...)
+}
+
+func (c *copier) keysOf(secret name) (keys []string) {
+	if c.named.has(secret) {
+		keys = append(keys, api.KeyPairKeys...)
+	}
+	if c.users.has(secret) {
+		keys = append(keys, api.UsersKey)
+	}
+	return keys
+}
+
 func (c *copier) settle() {
 	for key := range take(&c.due) {
-		if original := c.originals[key]; original != nil && c.named.has(key) {
-			c.keeper.Keep(key, api.CopySecret(original, c.namespace))
+		if original, keys := c.originals[key], c.keysOf(key); original != nil && keys != nil {
+			c.keeper.Keep(key, api.CopySecret(original, c.namespace, keys...))
 		} else {
 			c.keeper.Keep(key)
 		}

@@ -12,6 +12,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"sluice.dev/sluice/controller/api"
+	"sluice.dev/sluice/dataplane/access"
 	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/message"
 )
@@ -88,7 +89,7 @@ func readExternalAuth(res *routeResolver, uses *serviceUses, spec *api.ExternalA
 		auth.readSignIn(spec.SignIn)
 	}
 	named := checkedTexts(&auth.invalid, "identityHeaders", spec.IdentityHeaders, isSettable)
-	auth.identityHeaders = addIdentities(nil, only(slices.Concat(auth.ResponseHeaders, named), isSettable)...)
+	auth.identityHeaders = addIdentities(nil, only(slices.Concat(auth.ResponseHeaders, named, access.CommonIdentityHeaders), isSettable)...)
 	return auth
 }
 

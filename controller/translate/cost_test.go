@@ -41,6 +41,12 @@ func parts(translator *Translator) map[string]any {
 		if port.BackendCertificate != nil {
 			all["backend certificate"] = port.BackendCertificate
 		}
+		if port.Policy != nil {
+			all["port policy"] = port.Policy
+		}
+		if listener, ok := port.Listeners.Lookup(""); ok && listener.Policy != nil {
+			all["listener policy"] = listener.Policy
+		}
 		if listener, ok := port.Listeners.Lookup("team"); ok && listener.TLS != nil {
 			all["server TLS"] = listener.TLS
 		}

@@ -54,7 +54,7 @@ func send(t failer, snapshot *config.Snapshot, request string) string {
 }
 
 func describeListener(l *config.Listener) string {
-	text := l.Name
+	text := l.Name + describePolicy(l.Policy)
 	if l.Streams != nil {
 		text += " streams"
 	}
@@ -69,7 +69,7 @@ func describeListener(l *config.Listener) string {
 }
 
 func describeRule(rule *config.Rule) string {
-	text := fmt.Sprintf("%s[%d]%s", rule.Route, rule.Index, rule.Name)
+	text := fmt.Sprintf("%s[%d]%s", rule.Route, rule.Index, rule.Name) + describePolicy(rule.Policy)
 	if rule.Invalid {
 		text += " INVALID"
 	}
@@ -94,7 +94,7 @@ func describeIfSet[T any](name string, value *T) string {
 }
 
 func describeFilters(f config.Filters) string {
-	text := describeIfSet("cors", f.CORS)
+	text := describeIfSet("auth", f.ExternalAuth) + describeIfSet("cors", f.CORS)
 	for _, m := range f.Mirrors {
 		text += fmt.Sprintf(" mirror{%s %d/%d}", m.Service, m.Numerator, m.Denominator)
 	}
@@ -148,6 +148,7 @@ func describeSnapshot(t failer, snapshot *config.Snapshot, requests []string) st
 func describePort(port *config.Port) string {
 	protocols := map[config.Protocol]string{config.TLS: " TLS", config.TCP: " TCP", config.UDP: " UDP"}
 	text := fmt.Sprintf("port %s %s%s", port.Address, port.Gateway, protocols[port.Protocol])
+	text += describePortPolicy(port)
 	if port.Number != port.Address.Port {
 		text += fmt.Sprintf(" for port %d", port.Number)
 	}

@@ -42,7 +42,7 @@ func (d drawer) object(kind string) objects.Object {
 		name = d.pick("one", "two", "three")
 	case "EndpointSlice":
 		labels = "kubernetes.io/service-name: " + d.name()
-	case "BackendTLSPolicy", "ListenerSet":
+	case "BackendTLSPolicy", "ListenerSet", "EdgePolicy":
 		name = d.pick("one", "two")
 	}
 	return decode(d, fmt.Sprintf("{kind: %s, metadata: {namespace: %q, name: %s, generation: %s, creationTimestamp: %s, labels: {%s}}, %s}",
@@ -64,13 +64,15 @@ func (d drawer) body(kind string) string {
 	case "EndpointSlice":
 		return fmt.Sprintf("ports: [{name: p%s, port: 8080, protocol: %s}], endpoints: %s", d.port(), d.transport(), d.list(0, 3, d.endpoint))
 	case "Secret":
-		return "data: " + d.pick("{tls.crt: CERT(x), tls.key: KEY(x)}", "{tls.crt: CERT(y), tls.key: KEY(y)}", "{}")
+		return "data: " + d.pick("{tls.crt: CERT(x), tls.key: KEY(x)}", "{tls.crt: CERT(y), tls.key: KEY(y)}", "{auth: "+someUsers+"}", "{}")
 	case "ConfigMap":
 		return "data: " + d.pick("{ca.crt: CA(x)}", "{ca.crt: CA(y)}", "{}")
 	case "ReferenceGrant":
 		return fmt.Sprintf("spec: {from: %s, to: %s}", d.list(1, 3, d.grantee), d.list(1, 3, d.granted))
 	case "BackendTLSPolicy":
 		return "spec: " + d.policy()
+	case "EdgePolicy":
+		return "spec: " + d.edgePolicy()
 	}
 	return "spec: " + d.route(kind)
 }
@@ -79,7 +81,8 @@ func (d drawer) reference() string { return "namespace: " + d.namespace() + ", n
 func (d drawer) transport() string { return d.pick("TCP", "TCP", "UDP") }
 
 func (d drawer) grantee() string {
-	return fmt.Sprintf("{group: gateway.networking.k8s.io, kind: %s, namespace: %s}", d.pick("HTTPRoute", "Gateway", "ListenerSet", "TLSRoute"), d.namespace())
+	kind := d.pick("HTTPRoute", "Gateway", "ListenerSet", "TLSRoute")
+	return fmt.Sprintf("{%s, namespace: %s}", d.pick("group: gateway.networking.k8s.io, kind: "+kind, "group: sluice.dev, kind: EdgePolicy"), d.namespace())
 }
 
 func (d drawer) granted() string {
@@ -92,6 +95,19 @@ func (d drawer) policy() string {
 	}
 	authority := func() string { return `{group: "", kind: ConfigMap, name: ` + d.name() + "}" }
 	return fmt.Sprintf("{targetRefs: %s, validation: {hostname: %s, caCertificateRefs: %s}}", d.list(1, 2, target), d.name(), d.list(1, 2, authority))
+}
+
+func (d drawer) edgePolicy() string {
+	kinds := strings.Fields(d.pick("HTTPRoute GRPCRoute TCPRoute", "Gateway ListenerSet"))
+	target := func() string {
+		return fmt.Sprintf("{kind: %s, name: %s%s}", d.pick(kinds...), d.name(), d.pick("", ", sectionName: l1", ", sectionName: l2"))
+	}
+	check := d.pick("access: {allow: [10.0.0.0/8]}", "externalAuth: "+d.externalAuth(), "basicAuth: {secretRef: {name: "+d.name()+"}}", "rateLimits: [{requests: 1}]")
+	return fmt.Sprintf("{targetRefs: %s, %s, limits: {%s}}", d.list(1, 2, target), check, d.pick("", "requestBodySize: "+d.port(), "streams: "+d.port()))
+}
+
+func (d drawer) externalAuth() string {
+	return fmt.Sprintf("{protocol: HTTP, backendRef: {%s, port: %s}}", d.reference(), d.port())
 }
 
 func (d drawer) class() string {
@@ -134,11 +150,12 @@ func (d drawer) route(kind string) string {
 
 func (d drawer) rule(kind string) string {
 	backend := func() string { return fmt.Sprintf("{%s, port: %s}", d.reference(), d.port()) }
-	rule := "{backendRefs: " + d.list(1, 2, backend)
+	rule := "{backendRefs: " + d.list(1, 2, backend) + d.pick("", "", ", name: l1")
 	switch kind {
 	case "HTTPRoute":
 		rule += fmt.Sprintf(", matches: [{path: {value: %s}}]", d.pick("/", "/p", "/q"))
-		rule += d.pick("", "", ", filters: [{type: RequestMirror, requestMirror: {backendRef: "+backend()+"}}]", ", retry: {attempts: 0}")
+		rule += d.pick("", "", ", filters: [{type: RequestMirror, requestMirror: {backendRef: "+backend()+"}}]", ", retry: {attempts: 0}",
+			", filters: [{type: ExternalAuth, externalAuth: "+d.externalAuth()+"}]")
 	case "GRPCRoute":
 		rule += fmt.Sprintf(", matches: [{method: {%s}}]", d.pick("", "service: p", "method: m"))
 	}

@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 
 var drawnKinds = []string{
 	"HTTPRoute", "Gateway", "GRPCRoute", "ListenerSet", "Service", "BackendTLSPolicy", "Secret", "ConfigMap", "EndpointSlice",
-	"HTTPRoute", "TLSRoute", "TCPRoute", "UDPRoute", "ReferenceGrant", "GatewayClass", "Namespace",
+	"HTTPRoute", "TLSRoute", "TCPRoute", "UDPRoute", "ReferenceGrant", "GatewayClass", "Namespace", "EdgePolicy", "EdgePolicy",
 }
 
 // history is a Translator beside the objects that it should hold.
@@ -76,6 +76,7 @@ func (h history) step(changes []objects.Change) {
 	h.checkTouched(touched, reportsBefore)
 	h.checkEqualsRebuild()
 	h.checkTables()
+	h.checkSecretsAreListed()
 }
 
 func (h history) reports() map[ID][2]any {
@@ -132,9 +133,27 @@ func (h history) checkServicesExist(set *ruleSet) {
 		keys := slices.Concat(
 			mapped(entry.Value.Backends, func(b config.Backend) config.ServiceKey { return b.Service }),
 			mapped(entry.Value.Filters.Mirrors, func(m config.Mirror) config.ServiceKey { return m.Service }))
+		for _, guard := range append(slices.Clip(orZero(entry.Value.Policy).Guards), &config.Guard{External: entry.Value.Filters.ExternalAuth}) {
+			keys = append(keys, orZero(guard.External).Service)
+		}
 		for _, key := range keys {
 			if key != (config.ServiceKey{}) && h.translator.Snapshot().Services[key] == nil {
 				h.Fatalf("%s sends to %s, which is not in the snapshot", set.fullName, key)
+			}
+		}
+	}
+}
+
+// A node waits only for the copies that SecretsNamedBy foresees.
+func (h history) checkSecretsAreListed() {
+	var listed []objectName
+	for _, object := range h.objects {
+		listed = append(listed, SecretsNamedBy(object)...)
+	}
+	for name, g := range h.translator.gateways {
+		for secret := range g.secrets {
+			if !slices.Contains(listed, secret) {
+				h.Fatalf("Gateway %s uses Secret %s, which is not among %v", name, secret, listed)
 			}
 		}
 	}

@@ -67,7 +67,7 @@ func (s *fakeAPIServer) withdraw(apiVersion, kind string) {
 
 func (s *fakeAPIServer) installCRDs() {
 	s.serve(gatewayV1, "GatewayClass", "Gateway", "HTTPRoute", "ReferenceGrant")
-	s.serve(sluiceV1, "Placement", "NodeReport")
+	s.serve(sluiceV1, "EdgePolicy", "Placement", "NodeReport")
 }
 
 func (s *fakeAPIServer) kubeconfig() string {

@@ -189,7 +189,12 @@ func TestWaitsForTheServerAndThenTheCRDs(t *testing.T) {
 		t.Errorf("the kind or the remedy is not named in %s", line)
 	}
 
-	server.serve(sluiceV1, "Placement")
+	server.serve(sluiceV1, "Placement") // as when the pods are upgraded before the CRDs
+	if line := r.awaitLog(`does not serve EdgePolicy v1alpha1"`); !strings.Contains(line, "chart") {
+		t.Errorf("the remedy is not named in %s", line)
+	}
+
+	server.serve(sluiceV1, "EdgePolicy")
 	server.endLists("")
 	r.expect()
 }

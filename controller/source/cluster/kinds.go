@@ -56,6 +56,8 @@ var kindsWithStatus = []kind{
 	newKind(gatewayv1.GroupName, &gatewayv1.GatewayClassList{}, trimGatewayClass, "v1"),
 	newKind(gatewayv1.GroupName, &gatewayv1.GatewayList{}, trimGateway, "v1"),
 	newKind(gatewayv1.GroupName, &gatewayv1.HTTPRouteList{}, trimHTTPRoute, "v1"),
+	// Never optional: to serve routes before their policies are known would open them.
+	newKind(api.GroupVersion.Group, &api.EdgePolicyList{}, trimEdgePolicy, api.GroupVersion.Version),
 	optional(newKind(gatewayv1.GroupName, &gatewayv1.ListenerSetList{}, trimListenerSet, "v1")),
 	optional(newKind(gatewayv1.GroupName, &gatewayv1.GRPCRouteList{}, trimGRPCRoute, "v1", "v1alpha2")),
 	optional(newKind(gatewayv1.GroupName, &gatewayv1.TLSRouteList{}, trimTLSRoute, "v1", "v1alpha3", "v1alpha2")),

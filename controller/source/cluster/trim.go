@@ -47,7 +47,7 @@ func trimConfigMap(c *corev1.ConfigMap) *corev1.ConfigMap {
 }
 
 func trimSecret(s *corev1.Secret) *corev1.Secret {
-	return &corev1.Secret{ObjectMeta: trimMeta(&s.ObjectMeta), Data: only(s.Data, corev1.TLSCertKey, corev1.TLSPrivateKeyKey)}
+	return &corev1.Secret{ObjectMeta: trimMeta(&s.ObjectMeta), Data: only(s.Data, corev1.TLSCertKey, corev1.TLSPrivateKeyKey, api.UsersKey)}
 }
 
 func trimSecretCopy(s *corev1.Secret) *corev1.Secret {
@@ -126,6 +126,10 @@ func trimListenerSet(s *gatewayv1.ListenerSet) *gatewayv1.ListenerSet {
 
 func trimBackendTLSPolicy(p *gatewayv1.BackendTLSPolicy) *gatewayv1.BackendTLSPolicy {
 	return &gatewayv1.BackendTLSPolicy{ObjectMeta: trimGatewayMeta(&p.ObjectMeta), Spec: p.Spec}
+}
+
+func trimEdgePolicy(p *api.EdgePolicy) *api.EdgePolicy {
+	return &api.EdgePolicy{ObjectMeta: trimGatewayMeta(&p.ObjectMeta), Spec: p.Spec}
 }
 
 func trimReferenceGrant(g *gatewayv1.ReferenceGrant) *gatewayv1.ReferenceGrant {

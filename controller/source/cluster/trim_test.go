@@ -40,6 +40,7 @@ var trimCases = map[string]struct{ body, wantMeta, wantBody string }{
 	"BackendTLSPolicy": {"spec: {options: {k: v}}, status: {ancestors: [{}]}", "generation: 3", "spec: {options: {k: v}}"},
 	"ConfigMap":        {"data: {ca.crt: a, k: v}, binaryData: {b: YQ==}", "", "data: {ca.crt: a}"},
 	"Secret":           {"type: Opaque, data: {tls.crt: YQ==, tls.key: Yg==, k: Yw==}", "", "data: {tls.crt: YQ==, tls.key: Yg==}"},
+	"EdgePolicy":       {"spec: {access: {allow: []}}, status: {ancestors: [{}]}", "generation: 3", "spec: {access: {allow: []}}"},
 	"Placement":        {"spec: {addresses: [192.0.2.1]}", "generation: 3", "spec: {addresses: [192.0.2.1]}"},
 	"ReferenceGrant":   {"spec: {to: [{kind: Service}]}", "", "spec: {to: [{kind: Service}]}"},
 }

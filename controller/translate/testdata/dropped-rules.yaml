@@ -67,7 +67,7 @@ spec:
   - matches: [{path: {value: /auth}}]
     filters:
     - type: ExternalAuth
-      externalAuth: {protocol: HTTP, http: {}, backendRef: {name: web, port: 80}}
+      externalAuth: {protocol: HTTP, http: {allowedHeaders: [a b]}, backendRef: {name: web, port: 80}}
     backendRefs: [{name: web, port: 80}]
 ---
 apiVersion: gateway.networking.k8s.io/v1

@@ -31,6 +31,12 @@ rules:
       - {{ . }}/status
       {{- end }}
     verbs: [patch]
+  - apiGroups: [sluice.dev]
+    resources: [edgepolicies]
+    verbs: [list, watch]
+  - apiGroups: [sluice.dev]
+    resources: [edgepolicies/status]
+    verbs: [patch]
 ---
 {{ include "sluice.role" $controller }}
 rules:

@@ -16,6 +16,9 @@ rules:
     resources:
       {{- include "sluice.gatewayResources" . | splitList " " | toYaml | nindent 6 }}
     verbs: [list, watch]
+  - apiGroups: [sluice.dev]
+    resources: [edgepolicies]
+    verbs: [list, watch]
 ---
 {{ include "sluice.role" $node }}
 rules:

@@ -1,0 +1,106 @@
+package translate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"go4.org/netipx"
+
+	"sluice.dev/sluice/controller/api"
+	"sluice.dev/sluice/dataplane/access"
+	"sluice.dev/sluice/dataplane/config"
+)
+
+// These are htpasswd files in base64, for ann and for bob.
+const (
+	someUsers  = "YW5uOntTSEF9VzZwaDVNbTVQejhHZ2lVTGJQZ3pHMzdtajlnPQ=="
+	otherUsers = "Ym9iOntTSEF9VzZwaDVNbTVQejhHZ2lVTGJQZ3pHMzdtajlnPQ=="
+)
+
+func describePolicy(p *config.Policy) (text string) {
+	for _, guard := range orZero(p).Guards {
+		text += " guard{" + describeGuard(guard) + "}"
+	}
+	if names := orZero(p).IdentityHeaders; names != nil {
+		text += " drops[" + strings.Replace(strings.Join(names, " "), strings.Join(addIdentities(nil, access.CommonIdentityHeaders...), " "), "COMMON", 1) + "]"
+	}
+	if limits := orZero(p).Limits; limits != (config.ExchangeLimits{}) {
+		text += fmt.Sprint(" limits", limits)
+	}
+	return text
+}
+
+func describeGuard(g *config.Guard) string {
+	text := g.Name + describeSet("allow", g.Allow) + describeSet("deny", g.Deny)
+	if g.Invalid {
+		text += " INVALID"
+	}
+	if g.RateLimits != nil {
+		text += fmt.Sprint(" rates", g.RateLimits)
+	}
+	if g.Basic != nil {
+		text += fmt.Sprintf(" basic{%s %v %s}", g.Basic.Realm, slices.Sorted(maps.Keys(g.Basic.Users)), g.Basic.UserHeader)
+	}
+	return text + describeIfSet("auth", g.External)
+}
+
+func describeSet(name string, set *netipx.IPSet) string {
+	if set == nil {
+		return ""
+	}
+	return fmt.Sprint(" ", name, set.Prefixes())
+}
+
+func describePortPolicy(port *config.Port) (text string) {
+	if port.Guarded {
+		text = " guarded"
+	}
+	if port.Policy == nil {
+		return text
+	}
+	rest := *port.Policy
+	rest.TrustedProxies = nil
+	return text + describeSet("trusts", port.Policy.TrustedProxies) + describeIfSet("policy", &rest)
+}
+
+const (
+	lock   = `{kind: EdgePolicy, metadata: {name: lock}, spec: {targetRefs: [{kind: HTTPRoute, name: shop}], basicAuth: {secretRef: {name: admins}}}}`
+	fence  = `{kind: EdgePolicy, metadata: {name: fence}, spec: {targetRefs: [{kind: Gateway, name: edge}], access: {deny: [192.0.2.1]}, limits: {streams: 8}}}`
+	admins = `{kind: Secret, metadata: {name: admins}, data: {auth: ` + someUsers + `}}`
+)
+
+func TestPolicyChangeRebuildsOnlyWhatItTouches(t *testing.T) {
+	blog := edited(shop, "shop", "blog")
+	checkCosts(t, decode(t, strings.Join([]string{edge, shop, blog, server, slice, lock, fence, admins}, "\n---\n")), []cost{
+		{"password", edited(admins, someUsers, otherUsers), "port *:80, snapshot, table edge shop", "edge shop lock"},
+		{"Secret's other key", edited(admins, "data: {auth", "data: {other: YQ==, auth"), "", ""},
+		{"policy's generation", edited(lock, "metadata: {", "metadata: {generation: 2, "), "", "lock"},
+		{"policy's status", withStatus(lock, "{ancestors: []}"), "", ""},
+		{"Gateway's list", edited(fence, "192.0.2.1", "192.0.2.2"), "listener policy, port *:80, snapshot", "edge fence"},
+		{"port's limit", edited(fence, "8", "9"), "port *:80, port policy, snapshot", "edge fence"},
+		{"another route", edited(blog, "rules: [{", "rules: [{name: all, "), "port *:80, snapshot, table edge blog", "edge blog"},
+		{"endpoint", edited(slice, "10.0.0.1", "10.0.0.2"), "service default/shop:80, snapshot", ""},
+	})
+}
+
+func TestPolicyIsNotAcceptedWhileANodeCannotEnforceIt(t *testing.T) {
+	translator := translated(Options{AnyClass: true}, decode(t, strings.Join([]string{edge, shop, lock, admins}, "\n---\n")))
+	id, current := ID{kindEdgePolicy, "default", "lock"}, api.ServedGateway{EdgePolicies: true}
+	for _, step := range []struct {
+		second api.ServedGateway
+		want   string
+	}{
+		{api.ServedGateway{}, "Accepted=False (OutdatedNodes): not enforced on every node: two runs a release of Sluice that knows no EdgePolicy"},
+		{current, "Accepted=True (Accepted): The policy is valid"},
+	} {
+		seen := Observation{Nodes: []NodeObservation{{Name: "one", Served: current}, {Name: "two", Served: step.second}}}
+		if touched := translator.Observe(objectName{Namespace: "default", Name: "edge"}, seen); !slices.Contains(touched, id) {
+			t.Errorf("only %v were touched", touched)
+		}
+		report, _ := translator.ReportOf(id)
+		sameText(t, "condition", report.Conditions[0].String(), step.want)
+	}
+}
