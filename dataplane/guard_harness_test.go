@@ -82,8 +82,8 @@ func (g *gateway) guard(r *routes, listener *config.Policy) *gateway {
 	return g
 }
 
-func (d dialect) startGuarded(t *testing.T, r *routes, options ...option) *gateway {
-	return d.start(t, r, options...).guard(r, nil)
+func (d dialect) startGuarded(t *testing.T, r *routes) *gateway {
+	return d.start(t, r).guard(r, nil)
 }
 
 func forEachVersion(t *testing.T, test func(*testing.T, dialect)) {

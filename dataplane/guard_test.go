@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -172,25 +173,18 @@ func TestBodyLimit(t *testing.T) {
 	})
 }
 
-// statusesFor sends text, and returns the statuses up to the first final one.
-func (g *gateway) statusesFor(text string) (statuses string) {
+// firstStatus sends text, and returns the status of the first response, even an interim one.
+func (g *gateway) firstStatus(text string) string {
 	conn := g.dial()
 	must(io.WriteString(conn, text))
-	for in := bufio.NewReader(conn); ; {
-		response := must(http.ReadResponse(in, nil))
-		response.Body.Close()
-		if statuses += fmt.Sprint(response.StatusCode); response.StatusCode >= 200 {
-			return statuses
-		}
-		statuses += " "
-	}
+	return strings.Fields(must(bufio.NewReader(conn).ReadString('\n')))[1]
 }
 
 func TestBodyLimitComesBeforeContinueAndSparesWebSockets(t *testing.T) {
 	listener := listenOn(t, "127.0.0.1:0")
 	r := everythingTo(addressOf(listener))
 	g := startGateway(t, r).guard(r, &config.Policy{Limits: config.ExchangeLimits{BodyBytes: 1}})
-	if got := g.statusesFor("PUT / HTTP/1.1\r\nHost: a\r\nExpect: 100-continue\r\nContent-Length: 2\r\n\r\n"); got != "413" {
+	if got := g.firstStatus("PUT / HTTP/1.1\r\nHost: a\r\nExpect: 100-continue\r\nContent-Length: 2\r\n\r\n"); got != "413" {
 		t.Errorf("got %s", got)
 	}
 	openTunnel.then(client.sends("more than a byte"), backend.gets("more than a byte")).play(t, g, listener, 0)
@@ -222,7 +216,7 @@ func TestGuardsAllocateNothingForAKnownClient(t *testing.T) {
 	r := everythingTo(addressOf(listener))
 	guard := basicGuard()
 	guard.Allow = onlyLoopback.Allow
-	guard.RateLimits = append(hourly("", 1e6, config.ByClient).RateLimits, hourly("", 1e6, config.ByHeader).RateLimits...)
+	guard.RateLimits = slices.Concat(hourly("", 1e6, config.ByClient).RateLimits, hourly("", 1e6, config.ByHeader).RateLimits)
 	g := startGateway(t, r).guard(r, guardedBy(guard))
 	exchange := rawExchange{
 		request:  "GET /A%20b;c HTTP/1.1\r\nHost: a\r\nX-Key: k\r\n" + basicField("ann", "secret") + "\r\n\r\n",

@@ -45,7 +45,7 @@ func TestSpellingsOfAHost(t *testing.T) {
 	} {
 		for _, host := range strings.Fields(hosts) {
 			for _, head := range []string{"GET / HTTP/1.1\r\nHost: " + host, "GET http://" + host + "/ HTTP/1.1\r\nHost: a"} {
-				if got := g.statusesFor(head + "\r\n\r\n"); got != want {
+				if got := g.firstStatus(head + "\r\n\r\n"); got != want {
 					t.Errorf("%q: got %s, want %s", head, got, want)
 				}
 			}
