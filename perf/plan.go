@@ -139,6 +139,9 @@ func (p *plan) findGateways(workloads []workload.Workload, gateways []server.Gat
 }
 
 func (p *plan) find(name string, find func() (program.Program, error)) error {
+	if find == nil {
+		return nil
+	}
 	found, err := find()
 	if err == nil {
 		p.programs[name] = found

@@ -11,8 +11,9 @@ import (
 // These are what a measurement takes besides its timed load, roughly.
 const (
 	startingTime = 400 * time.Millisecond
+	routeTime    = time.Millisecond
 	overhead     = leadIn + 30*time.Millisecond
-	idleTime     = 2500 * time.Millisecond
+	idleTime     = 1500 * time.Millisecond
 )
 
 // Estimate says how long the workloads would take if every gateway were installed.
@@ -33,6 +34,9 @@ func (o Options) estimate(g group) (total time.Duration) {
 		}
 		if loads := len(o.loads(g.workload)); loads > 0 {
 			paced = rounds + (loads-1)*min(rounds, fewRounds)
+		}
+		if gateway.Role.Sluice() {
+			total += time.Duration(len(g.workload.Routes)) * routeTime
 		}
 		if total += startingTime; g.workload.Idle {
 			total += idleTime
@@ -98,5 +102,5 @@ func (p *progress) print(t *trial, figures func() string) {
 		outcome = figures()
 	}
 	left := max(0, p.left-time.Since(p.since)).Round(time.Second)
-	fmt.Fprintf(p.Progress, "[%6v left] %-13s %-15s %s\n", left, t.workload.Name, t.gateway.Name, outcome)
+	fmt.Fprintf(p.Progress, "[%6v left] %-16s %-15s %s\n", left, t.workload.Name, t.gateway.Name, outcome)
 }

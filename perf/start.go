@@ -17,6 +17,9 @@ import (
 // patience is how long anything that should be quick may take.
 const patience = time.Minute
 
+// startingPatience allows for several gateways reading 10,000 routes on one CPU.
+const startingPatience = 3 * time.Minute
+
 func (t *trial) setup(dir, program string) server.Setup {
 	return server.Setup{
 		Workload: t.workload, Program: t.programs[program], Certificate: t.certificate, Cores: t.Cores,
@@ -78,7 +81,7 @@ func start(ctx context.Context, host *testbed.Host, command []string, ready read
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, startingPatience)
 	defer cancel()
 	for {
 		notReady := ready(ctx, host)
@@ -89,7 +92,7 @@ func start(ctx context.Context, host *testbed.Host, command []string, ready read
 			return nil, err
 		}
 		if sleep(ctx, 20*time.Millisecond) != nil {
-			return nil, fmt.Errorf("not ready after %v: %w\n%s", patience, notReady, process.Stop())
+			return nil, fmt.Errorf("not ready after %v: %w\n%s", startingPatience, notReady, process.Stop())
 		}
 	}
 }

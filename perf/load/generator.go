@@ -13,10 +13,6 @@ import (
 const (
 	// patience is how long connecting may take, and a request that was sent.
 	patience = 10 * time.Second
-	// grace is how long after the end a request that was due may still be sent.
-	grace = 100 * time.Millisecond
-	// settle lets a gateway put away what an idle connection does not need.
-	settle = 500 * time.Millisecond
 	// maxOpening keeps new connections from overflowing a listener's queue.
 	maxOpening = 256
 )
@@ -52,13 +48,23 @@ func generate(job Job) (Result, error) {
 		exchanges: prepare(job.Workload), closes: job.Workload.Closes(), latency: newHistogram(), lateness: newHistogram(),
 	}
 	defer g.close()
-	if g.fail(errors.Join(addressErr, pollerErr)); job.Workload.Idle {
-		g.holdIdle()
-	} else {
-		g.connectAll()
-		g.sendLoad()
+	if !g.fail(errors.Join(addressErr, pollerErr)) {
+		g.run()
 	}
 	return g.summary(), g.err
+}
+
+func (g *generator) run() {
+	if g.Workload.Idle {
+		g.holdIdle()
+		return
+	}
+	if g.connectAll(); g.Rate > 0 {
+		g.pace()
+	} else {
+		g.saturate()
+	}
+	g.result.Memory = g.memory()
 }
 
 // fail keeps the first error, which ends the run, and reports whether err is one.
@@ -83,93 +89,26 @@ func (g *generator) connectAll() {
 		return
 	}
 	for len(g.conns) < w.Connections && g.err == nil {
-		for range min(maxOpening, w.Connections-len(g.conns)) {
-			g.connect((*conn).serve)
-		}
-		g.awaitOpen(len(g.conns) * max(1, w.Streams))
+		g.connectMore(maxOpening)
 	}
 }
 
-func (g *generator) awaitOpen(slots int) {
+// connectMore opens up to n of the connections that are missing, and waits for them.
+func (g *generator) connectMore(n int) {
+	n = min(n, g.Workload.Connections-len(g.conns))
+	slots := len(g.free) + n*max(1, g.Workload.Streams)
+	for range n {
+		g.connect((*conn).serve)
+	}
 	if !g.await(patience, func() bool { return len(g.free) == slots }) {
 		g.fail(fmt.Errorf("connections were still not open after %v", patience))
 	}
-}
-
-func (g *generator) sendLoad() {
-	g.schedule = schedule{first: g.poller.now(), rate: g.Rate}
-	g.start = g.schedule.first + g.LeadIn
-	g.end = g.start + g.Duration
-	g.sendUntil(g.start)
-	before, err := g.Meters.Usage()
-	g.fail(err)
-	began, endedBefore := g.poller.now(), g.ended
-	g.sendUntil(g.end)
-	after, err := g.Meters.Usage()
-	g.fail(err)
-	g.result.Usage, g.result.Elapsed, g.result.Requests = after.Since(before), g.poller.now()-began, g.ended-endedBefore
-	g.windDown()
-	g.result.Memory = g.memory()
-}
-
-func (g *generator) sendUntil(stop time.Duration) {
-	for now := g.poller.now(); now < stop && g.err == nil; now = g.poller.now() {
-		if g.Rate == 0 {
-			for len(g.free) > 0 {
-				g.send(now)
-			}
-			g.turn(stop)
-		} else {
-			g.sendDue(now)
-			g.turn(min(stop, g.schedule.due(g.noticed)))
-		}
-	}
-}
-
-// sendDue sends what is due and has a connection. The rest wait, and their clocks run.
-func (g *generator) sendDue(now time.Duration) {
-	for due := g.schedule.due(g.noticed); due <= now && due < g.end; due = g.schedule.due(g.noticed) {
-		g.record(g.lateness, due, now)
-		g.noticed++
-	}
-	for g.sent < g.noticed && len(g.free) > 0 {
-		g.send(g.schedule.due(g.sent))
-	}
-}
-
-// windDown accounts for every request that was due.
-func (g *generator) windDown() {
-	if g.Rate > 0 {
-		g.await(grace, func() bool { g.sendDue(g.poller.now()); return g.sent == g.noticed })
-		for i := g.sent; i < g.noticed; i++ {
-			g.record(g.latency, g.schedule.due(i), g.poller.now())
-			g.result.Unanswered++
-		}
-	}
-	g.awaitAnswers()
 }
 
 func (g *generator) awaitAnswers() {
 	if !g.await(patience, func() bool { return g.ended == g.sent }) {
 		g.fail(fmt.Errorf("%d of %d requests had no answer after %v", g.sent-g.ended, g.sent, patience))
 	}
-}
-
-// holdIdle opens one connection after another, so that the gateway's growth is
-// that of idle connections and not of a burst of requests.
-func (g *generator) holdIdle() {
-	before, began := g.memory(), g.poller.now()
-	for len(g.conns) < g.Workload.Connections && g.err == nil {
-		g.free = nil
-		g.connect((*conn).serve)
-		if g.awaitOpen(1); g.err == nil {
-			g.send(g.poller.now())
-			g.awaitAnswers()
-		}
-	}
-	g.await(settle, func() bool { return false })
-	g.result.Requests, g.result.Elapsed, g.result.Memory = g.ended, g.poller.now()-began, g.memory()
-	g.result.Growth = g.result.Memory - before
 }
 
 func (g *generator) memory() int64 {

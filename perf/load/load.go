@@ -89,7 +89,7 @@ func (r Result) Check(responseSize int) error {
 		return fmt.Errorf("%d error statuses, %d socket errors and %d timeouts beside %d responses",
 			r.BadStatuses, r.SocketErrors, r.Timeouts, r.Requests)
 	case r.Requests == 0:
-		return errors.New("no request was answered in time: try a longer --duration")
+		return errors.New("no request was answered")
 	case r.Bytes < r.Requests*int64(responseSize):
 		return fmt.Errorf("%d bytes are too few for %d responses of %d bytes", r.Bytes, r.Requests, responseSize)
 	}

@@ -95,9 +95,9 @@ func (d Difference) cells() []string {
 }
 
 func (w Workload) grids() []grid {
-	saturated := newGrid("", "GATEWAY|CPU/REQ|SPREAD|MACHINE/REQ|REQ/S|BUSY|LOAD BUSY|P50|P99|MEMORY|EBPF")
+	saturated := newGrid("At saturation", "GATEWAY|CPU/REQ|SPREAD|MACHINE/REQ|REQ/S|BUSY|LOAD BUSY|P50|P99|MEMORY|EBPF")
 	if w.Idle {
-		saturated = newGrid("", "GATEWAY|BYTES/CONNECTION|MEMORY")
+		saturated = newGrid("Idle", "GATEWAY|BYTES/CONNECTION|MEMORY")
 	}
 	paced := newGrid("At fixed rates", "GATEWAY|LOAD|REQ/S|P50|P90|P99|P99.9|P99 SPREAD|LATENESS|UNANSWERED")
 	for _, row := range w.Rows {

@@ -115,6 +115,7 @@ Rounds:   medians of up to 1, each 3s, after 1s of warm-up; times in µs
 Note: nginx is left out
 
 small: small bodies
+  At saturation:
   GATEWAY        CPU/REQ  SPREAD  MACHINE/REQ  REQ/S  BUSY  LOAD BUSY  P50  P99   MEMORY   EBPF
   sluice-local   10.00    -       25.00        80000  80%   100%       700  1500  3.0 MiB  steered, fast path 420 B/req
   sluice-remote  failed   -       -            -      -     -          -    -     -        -

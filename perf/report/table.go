@@ -28,9 +28,7 @@ func (r *Report) WriteTable(w io.Writer) error {
 func (w Workload) writeTable(out io.Writer) {
 	fmt.Fprintf(out, "\n%s: %s\n", w.Name, w.Description)
 	for _, g := range w.grids() {
-		if g.Title != "" {
-			fmt.Fprintf(out, "  %s:\n", g.Title)
-		}
+		fmt.Fprintf(out, "  %s:\n", g.Title)
 		g.write(out)
 	}
 	for _, comparison := range w.Comparisons {

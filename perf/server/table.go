@@ -31,8 +31,9 @@ type Gateway struct {
 	Role Role
 	// Baseline marks the rows of a second sluice binary, which the first is compared with.
 	Baseline bool
-	Find     func() (program.Program, error)
-	Serves   func(workload.Workload) bool
+	// Find is nil if there is no program.
+	Find   func() (program.Program, error)
+	Serves func(workload.Workload) bool
 }
 
 // Gateways returns every gateway, in the order of the report. An empty
@@ -50,7 +51,7 @@ func Gateways(sluicePath string) []Gateway {
 		},
 		{Name: "nginx-stream", Role: Peer, Find: findStream, Serves: workload.Workload.Layer4, Server: nginxServer("stream.conf")},
 		{Name: "traefik", Role: Peer, Find: findTraefik, Serves: traefikServes, Server: traefikServer},
-		{Name: "none", Role: Direct, Find: program.Self, Serves: needsNoGateway},
+		{Name: "none", Role: Direct, Serves: needsNoGateway},
 	}
 }
 
