@@ -8,6 +8,8 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"sluice.dev/sluice/controller/translate/internal/track"
+	"sluice.dev/sluice/dataplane/config"
+	"sluice.dev/sluice/matcher"
 )
 
 // reach is what an EdgePolicy comes to among its targets and their other policies.
@@ -25,6 +27,7 @@ type reach struct {
 type scene struct {
 	gateways []objectName
 	sections []string
+	entries  []matcher.Entry[*config.Rule] // a route's
 	// These are a Gateway's or a ListenerSet's.
 	ports   map[string]port
 	streams []string
@@ -66,7 +69,10 @@ func (res *resolver) reachOf(p *edgePolicy) reach {
 		}
 		if r.find(p, target, s) {
 			r.checkStreams(p, target, s)
-			r.checkRivals(p, target, s, attachedTo(target.ID, res.effects.Get(res.reader, target.ID)))
+			r.checkSiblings(p, target, s)
+			if len(p.exchangeFields)+len(p.portFields) > 0 { // or else other policies' changes are nothing to it
+				r.checkRivals(p, target, s, attachedTo(target.ID, res.effects.Get(res.reader, target.ID)))
+			}
 		}
 	}
 	slices.SortFunc(r.gateways, ID.compare)
@@ -80,7 +86,7 @@ func (res *resolver) sceneOf(id ID) (s scene) {
 				s.gateways = appendNew(s.gateways, link.gateway)
 			}
 		}
-		s.sections = rt.sections
+		s.sections, s.entries = rt.sections, rt.rules.entries
 	} else if owner, ours := res.parents.Get(res.reader, id); ours && !owner.excluded {
 		s.gateways, s.ports = []objectName{owner.gateway}, map[string]port{}
 		for _, l := range owner.sections {
@@ -119,6 +125,25 @@ func (r *reach) checkStreams(p *edgePolicy, target edgeTarget, s scene) {
 		r.unfit = append(r.unfit, invalidPolicy("%s does not carry HTTP, which authentication needs", target)...)
 	case target.section == "" && s.streams != nil:
 		r.notes = append(r.notes, fmt.Sprintf("authentication covers only HTTP and HTTPS, and so not listener %s of %s", strings.Join(s.streams, ", "), target))
+	}
+}
+
+// checkSiblings names the open rules that share a path with a protected one, as a canary
+// by header does. It only tells, since an open GET beside a protected POST looks the same.
+func (r *reach) checkSiblings(p *edgePolicy, target edgeTarget, s scene) {
+	if target.section == "" || !p.restricts() {
+		return
+	}
+	protected := set[string]{}
+	for _, entry := range s.entries {
+		if entry.Value.Name == target.section {
+			protected.add(entry.Match.Path)
+		}
+	}
+	for _, entry := range s.entries {
+		if open := entry.Value; protected.has(entry.Match.Path) && !open.Invalid && !restricts(open.Policy) && open.Filters.ExternalAuth == nil {
+			r.notes = appendNew(r.notes, fmt.Sprintf("rules[%d] has the same path as %s, and is open", open.Index, target))
+		}
 	}
 }
 

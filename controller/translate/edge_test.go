@@ -104,3 +104,17 @@ func TestPolicyIsNotAcceptedWhileANodeCannotEnforceIt(t *testing.T) {
 		sameText(t, "condition", report.Conditions[0].String(), step.want)
 	}
 }
+
+func TestAcceptedPolicySaysWhatItLeavesOpen(t *testing.T) {
+	canary := edited(shop, "rules: [{", "rules: [{matches: [{headers: [{name: canary, value: x}]}]}, {matches: [{path: {value: /other}}]}, {name: admin, ")
+	withTCP := edited(edge, "}]", "}, {name: db, port: 90, protocol: TCP}]")
+	for target, want := range map[string]string{
+		"kind: HTTPRoute, name: shop":                     "",
+		"kind: HTTPRoute, name: shop, sectionName: admin": "; rules[0] has the same path as rule admin of HTTPRoute default/shop, and is open",
+		"kind: Gateway, name: edge":                       "; authentication covers only HTTP and HTTPS, and so not listener db of Gateway default/edge",
+	} {
+		manifests := strings.Join([]string{withTCP, canary, admins, edited(lock, "kind: HTTPRoute, name: shop", target)}, "\n---\n")
+		report, _ := translated(Options{AnyClass: true}, decode(t, manifests)).ReportOf(ID{kindEdgePolicy, "default", "lock"})
+		sameText(t, target, report.Conditions[0].Message, "The policy is valid"+want)
+	}
+}
