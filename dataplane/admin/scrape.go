@@ -62,12 +62,12 @@ func (s scraper) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = page.Flush() // the scraper has left
 }
 
-func encodeFor(w http.ResponseWriter, r *http.Request) (_ io.Writer, finish func() error) {
+func encodeFor(w http.ResponseWriter, r *http.Request) (_ io.Writer, finish func()) {
 	w.Header().Set("Content-Type", string(expfmt.NewFormat(expfmt.TypeTextPlain)))
 	if !httpguts.HeaderValuesContainsToken(r.Header["Accept-Encoding"], "gzip") {
-		return w, func() error { return nil }
+		return w, func() {}
 	}
 	w.Header().Set("Content-Encoding", "gzip")
 	compressed, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // fails only for a bad level
-	return compressed, compressed.Close
+	return compressed, func() { compressed.Close() }
 }

@@ -27,7 +27,7 @@ type Recorder struct {
 func (p *Proxy) startRecording() {
 	p.Recorder = Recorder{meter: p.shared.Metrics.NewMeter(p.loop.Post), current: p.routing}
 	if log := p.shared.AccessLog; log != nil {
-		p.Recorder.log = log.NewBatch(p.loop)
+		p.log = log.NewBatch(p.loop)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 func (x *exchange) writeLog(ended *metrics.Exchange) {
-	log := x.proxy.Recorder.log
+	log := x.proxy.log
 	if !log.Wants(x.status >= http.StatusBadRequest || x.reason != "" || x.seen.grpc.Code() > 0 || ended.Outcome.Stream > metrics.Closed) {
 		return
 	}

@@ -27,7 +27,7 @@ type observations struct {
 }
 
 func (x *exchange) observeRequest() {
-	if h := x.request; x.proxy.Recorder.log != nil {
+	if h := x.request; x.proxy.log != nil {
 		x.seen.request = accesslog.Request{
 			Method: h.Method, Host: h.Host, Path: h.Path, Query: h.Query, UserAgent: h.Value("user-agent"), ID: h.Value("x-request-id"),
 		}
