@@ -57,7 +57,7 @@ func TestWithSluice(t *testing.T) {
 func runs() map[string]func(*Options) {
 	sluiceAnd := func(peers ...string) []string { return append(peers, "sluice-local") }
 	if *everyWorkload {
-		return map[string]func(*Options){"all": func(o *Options) { o.Workloads, o.Duration = []string{"all"}, time.Second }}
+		return map[string]func(*Options){"all": func(o *Options) { o.Workloads, o.Loads = []string{"all"}, []int{50} }}
 	}
 	return map[string]func(*Options){
 		"every gateway": func(o *Options) { o.Workloads, o.Loads = []string{"h2", "rules", "udp"}, []int{50} },

@@ -54,7 +54,7 @@ func (t *trial) checkRefusal(ctx context.Context) (err error) {
 	c := twin.checker()
 	defer c.client.CloseIdleConnections()
 	if err := c.checkRefusal(ctx); err != nil {
-		return twin.explain(fmt.Errorf("the guard is not in force: %w", err))
+		return fmt.Errorf("the guard is not in force: %w", err)
 	}
 	return nil
 }

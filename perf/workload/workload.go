@@ -33,8 +33,8 @@ const (
 	KeyExchange = "X25519"
 )
 
-// bulkSize is the body size above which servers are tuned for bulk.
-const bulkSize = 1 << 10
+// bulkSize is the body size above which servers are tuned for bulk, and mediumSize the most that is Medium.
+const bulkSize, mediumSize = 1 << 10, 16 << 10
 
 // Workload is one block of the report.
 type Workload struct {
@@ -131,6 +131,11 @@ func (w Workload) Bulk() bool { return w.ResponseSize > bulkSize }
 // Uploads reports the same of request bodies.
 func (w Workload) Uploads() bool {
 	return slices.ContainsFunc(w.Requests, func(r Request) bool { return len(r.Body) > bulkSize })
+}
+
+// Medium reports whether bodies are bulk, yet small enough for one buffer to beat splicing.
+func (w Workload) Medium() bool {
+	return (w.Bulk() || w.Uploads()) && max(w.ResponseSize, len(w.Requests[0].Body)) <= mediumSize
 }
 
 // Multiplexed reports whether the client speaks HTTP/2.
