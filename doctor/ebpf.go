@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -26,7 +28,7 @@ func tried(name string, err error, passed, remedy string) Check {
 	case err == nil:
 		return Check{Name: name, Status: OK, Detail: passed}
 	case errors.Is(err, errNoSandbox):
-		return Check{Name: name, Status: Likely, Detail: "the kernel accepts the program; it was " + err.Error()}
+		return Check{Name: name, Status: Likely, Detail: "the kernel accepts the program, which " + err.Error()}
 	}
 	return failed(name, err, remedy)
 }
@@ -66,17 +68,18 @@ func checkCgroup(path string) Check {
 	if err != nil {
 		return failed(Cgroup, err, "mount cgroup v2 (mount -t cgroup2 none DIR), and name a directory of it or none with --cgroup")
 	}
-	if path == "" && !isHostRoot(cgroup) {
-		return Check{Cgroup, Low, cgroup + " shows only part of the host's tree, and backends outside it are reached by TCP",
+	if path == "" && isContainers(cgroup) {
+		return Check{Cgroup, Low, cgroup + " is only this container's, and backends outside it are reached by TCP",
 			"mount the host's /sys/fs/cgroup into the container (in the chart: node.fastPath=true)"}
 	}
 	return Check{Name: Cgroup, Status: OK, Detail: "the fast path covers the processes in " + cgroup}
 }
 
-// isHostRoot relies on every cgroup but the root having a type.
-func isHostRoot(cgroup string) bool {
-	_, err := os.Stat(strings.TrimSuffix(cgroup, "/") + "/cgroup.type")
-	return errors.Is(err, os.ErrNotExist)
+// isContainers reports that a mount's top is our own cgroup and not the root, which alone has no type.
+func isContainers(cgroup string) bool {
+	_, err := os.Stat(cgroup + "/cgroup.type")
+	members, _ := os.ReadFile(cgroup + "/cgroup.procs") // if it is unreadable, it is not ours
+	return err == nil && slices.Contains(strings.Fields(string(members)), strconv.Itoa(os.Getpid()))
 }
 
 func checkFence(pinDir string) Check {

@@ -16,7 +16,7 @@ import (
 	"sluice.dev/sluice/bpf"
 )
 
-var errNoSandbox = errors.New("not tried out")
+var errNoSandbox = errors.New("cannot be tried out")
 
 // inNewNamespace gives work a thread of its own, which ends with it as it stays locked.
 func inNewNamespace(work func() error) error {
@@ -27,7 +27,7 @@ func inNewNamespace(work func() error) error {
 			defer runtime.UnlockOSThread()
 			done <- inNewNamespace(work)
 		} else if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
-			done <- fmt.Errorf("%w, which takes a scratch network namespace (%s)", errNoSandbox, err.Error())
+			done <- fmt.Errorf("%w without the right to a scratch network namespace", errNoSandbox)
 		} else {
 			done <- work()
 		}
@@ -39,17 +39,15 @@ const scratchPrefix = "sluice-doctor-"
 
 // inNewCgroup runs a command in a new child of parent, whose path it is given.
 func inNewCgroup(ctx context.Context, parent string, command []string) (err error) {
-	noCgroup := func(err error) error {
-		return fmt.Errorf("%w, which takes a scratch cgroup (%s)", errNoSandbox, errors.Unwrap(err).Error())
-	}
+	noCgroup := fmt.Errorf("%w without the right to a scratch cgroup", errNoSandbox)
 	path, err := os.MkdirTemp(parent, scratchPrefix)
 	if err != nil {
-		return noCgroup(err)
+		return noCgroup
 	}
 	defer func() { err = errors.Join(err, os.Remove(path)) }()
 	cgroup, err := os.Open(path)
 	if err != nil {
-		return noCgroup(err)
+		return noCgroup
 	}
 	defer cgroup.Close()
 	cmd := exec.CommandContext(ctx, command[0], append(command[1:], path)...)
@@ -57,7 +55,7 @@ func inNewCgroup(ctx context.Context, parent string, command []string) (err erro
 	complaint, err := cmd.Output()
 	switch {
 	case cmd.Process == nil:
-		return noCgroup(fmt.Errorf("start: %w", err))
+		return noCgroup // a pod's seccomp profile forbids clone3
 	case len(complaint) > 0:
 		return errors.New(strings.TrimSpace(string(complaint)))
 	}

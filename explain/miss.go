@@ -71,6 +71,7 @@ func hintFor(r matcher.Requirement, request matcher.Request, got string) string 
 	}
 	folded, loose, isPath := r, r, r.Part == matcher.PathPart
 	folded.Name, folded.Value, loose.Value = strings.ToLower(r.Name), strings.ToLower(r.Value), ".*(?:"+r.Value+").*"
+	beforeStar, _, starred := strings.Cut(r.Value, "*")
 	switch {
 	case isPath && (metBy(r, got+"/", "") || metBy(r, strings.TrimSuffix(got, "/"), "")):
 		return "only the trailing slash differs"
@@ -82,7 +83,7 @@ func hintFor(r matcher.Requirement, request matcher.Request, got string) string 
 		return "a prefix matches whole segments only"
 	case isPath && !r.Regex && r.Value != "/" && strings.HasPrefix(got, strings.TrimSuffix(r.Value, "/")+"/"):
 		return "an Exact path does not cover what is below it; PathPrefix does"
-	case isPath && !r.Regex && strings.Contains(r.Value, "*") && strings.HasPrefix(got, r.Value[:strings.Index(r.Value, "*")]):
+	case isPath && !r.Regex && starred && strings.HasPrefix(got, beforeStar):
 		return `"*" is no wildcard in a path`
 	}
 	return ""

@@ -27,6 +27,7 @@ func (s *site) nodeMode(t *testing.T) {
 	s.awaitField(t, "gateway/web", "{.status.addresses[*].value}", fmt.Sprint(s.Nodes[0].IPv4, " ", s.Nodes[1].IPv4))
 
 	s.checkEachNode(t, func(_ *testing.T, node *cluster.Host) netip.Addr { return node.IPv4 })
+	s.run(t, "explains and diagnoses", s.diagnoses)
 	s.run(t, "refuses the kubelet's port", s.refusesKubeletPort)
 	s.run(t, "refuses a hostPort", s.refusesHostPort)
 	s.run(t, "refuses a port that is not allowed", s.refusesOtherPort)

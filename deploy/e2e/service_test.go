@@ -22,6 +22,7 @@ func (s *site) serviceMode(t *testing.T) {
 		t.Fatalf("the Gateway has %v, want %s", addresses, balancerAddress)
 	}
 	s.checkEachNode(t, func(t *testing.T, node *cluster.Host) netip.Addr { return s.through(t, node, balancerAddress) })
+	s.run(t, "explains and diagnoses", s.diagnoses)
 	s.run(t, "leaves nothing behind", s.helmUninstall)
 }
 
