@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"sluice.dev/sluice/controller/explain"
 	"sluice.dev/sluice/controller/translate"
-	"sluice.dev/sluice/explain"
 )
 
 func checkCommand() *cobra.Command {

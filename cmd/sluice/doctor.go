@@ -13,7 +13,7 @@ import (
 
 	"sluice.dev/sluice/controller/address"
 	"sluice.dev/sluice/dataplane"
-	"sluice.dev/sluice/doctor"
+	"sluice.dev/sluice/dataplane/doctor"
 )
 
 const selfTestName = "self-test"

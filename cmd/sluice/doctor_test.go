@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"sluice.dev/sluice/bpf/bpftest"
-	"sluice.dev/sluice/doctor"
+	"sluice.dev/sluice/dataplane/doctor"
 )
 
 func diagnose(t *testing.T, user *syscall.Credential, args ...string) map[string]doctor.Check {

@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"sluice.dev/sluice/controller/address"
-	"sluice.dev/sluice/explain"
+	"sluice.dev/sluice/controller/explain"
 )
 
 type explainFlags struct {

@@ -19,10 +19,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"sluice.dev/sluice/controller/explain"
 	"sluice.dev/sluice/controller/source/files"
 	"sluice.dev/sluice/controller/translate"
 	"sluice.dev/sluice/dataplane"
-	"sluice.dev/sluice/explain"
 )
 
 func pick(t *rapid.T, choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "choice") }

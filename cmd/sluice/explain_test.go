@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"sluice.dev/sluice/controller/explain"
 	"sluice.dev/sluice/controller/objects"
 	"sluice.dev/sluice/controller/source/files"
 	"sluice.dev/sluice/controller/translate"
 	"sluice.dev/sluice/dataplane"
-	"sluice.dev/sluice/explain"
 )
 
 // invoke runs a command that ends by itself, in this process.

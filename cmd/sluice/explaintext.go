@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"sluice.dev/sluice/explain"
+	"sluice.dev/sluice/controller/explain"
 )
 
 // page prints rows under labels, each of which is shown once.

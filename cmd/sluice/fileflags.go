@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"sluice.dev/sluice/controller/explain"
 	"sluice.dev/sluice/controller/source/files"
 	"sluice.dev/sluice/controller/translate"
-	"sluice.dev/sluice/explain"
 )
 
 // fileFlags are those of every command that reads manifests.
