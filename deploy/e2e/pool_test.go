@@ -35,6 +35,8 @@ func (s *site) poolMode(t *testing.T) {
 	p := poolSite{s, s.awaitProgrammed(t, "web")[0]}
 
 	s.checkEachNode(t, func(t *testing.T, node *cluster.Host) netip.Addr { return s.through(t, node, p.web) })
+	s.run(t, "explains and diagnoses", s.diagnoses)
+	s.run(t, "explains without Secrets", s.explainsWithoutSecrets)
 	s.run(t, "serves a routed IPv6 address", p.routedIPv6)
 	s.run(t, "follows routes and endpoints", p.followsEdits)
 	s.run(t, "prefers its zone", p.prefersZone)
@@ -42,12 +44,14 @@ func (s *site) poolMode(t *testing.T) {
 	s.run(t, "serves a renewed Secret", p.renewedSecret)
 	s.run(t, "keeps other Secrets from the nodes", p.secretRights)
 	s.run(t, "clears up after a Gateway", p.deletedGateway)
+	s.run(t, "enforces an EdgePolicy", p.edgePolicy)
 	s.run(t, "writes nothing when idle", p.idleController)
 	s.run(t, "outlasts the controller", p.withoutController)
 	s.run(t, "hides the nodes' daemons", p.hidesDaemons)
 	s.run(t, "moves an on-link address", p.movesOnLinkAddress)
 	s.run(t, "outlasts the API server", p.withoutAPIServer)
 	s.run(t, "leaves nothing behind", s.helmUninstall)
+	s.run(t, "keeps users' EdgePolicies", p.keptPolicy)
 }
 
 // atAddresses gives the fields of a Gateway that asks for its addresses.
