@@ -100,7 +100,7 @@ func (o Options) loads(w workload.Workload) []int {
 	case o.CPUOnly || w.Idle:
 		return nil
 	case w.Curve && len(o.Loads) == 0:
-		percents = append(percents, 25, 75, 90)
+		percents = append(percents, 10, 25, 75, 90)
 	}
 	slices.Sort(percents)
 	return slices.Compact(percents)

@@ -120,12 +120,12 @@ func TestABadAnswerEndsTheRun(t *testing.T) {
 
 // A generator that timed requests from when it sent them would see one slow answer among many.
 func TestAStallDelaysEveryRequestThatWasDue(t *testing.T) {
-	const stall = 300 * time.Millisecond
+	const stall = time.Second
 	w := small(workload.HTTP1)
 	w.Connections = 1
 	var once sync.Once
 	var served atomic.Int64
-	result, err := run(t, Job{Workload: w, Rate: 1000, Duration: stall / 3}, http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+	result, err := run(t, Job{Workload: w, Rate: 1000, Duration: stall / 10}, http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		once.Do(func() { time.Sleep(stall) })
 		served.Add(1)
 		answering(w.Response("app"))(out, r)

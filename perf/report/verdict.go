@@ -32,8 +32,8 @@ func judge(rows []Row) (verdicts []Verdict) {
 			continue
 		}
 		v := Verdict{Gateway: row.Gateway, Peer: peer.Gateway, CPU: margin(peer.cpus(), row.cpus())}
-		theirs, measured := peer.atHalf()
-		if ours, _ := row.atHalf(); measured && ours.Median.P99 > 0 {
+		theirs, _ := peer.atHalf()
+		if ours, _ := row.atHalf(); min(theirs.Median.P99, ours.Median.P99) > 0 {
 			v.P99 = new(margin(theirs.p99s(), ours.p99s()))
 		}
 		v.Behind = len(v.losses()) > 0
