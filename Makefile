@@ -5,6 +5,9 @@ export CGO_ENABLED := 0
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sluice
 export PATH := $(TOOLS)/kubernetes/bin:$(TOOLS)/lint/bin:$(TOOLS)/peers/bin:$(PATH)
 
+# gRPC's tracing pages use html/template, which keeps the linker from dropping any unused method: 20 MB.
+TAGS := -tags=grpcnotrace
+
 IMAGE ?= sluice:dev
 ARCH := amd64 arm64
 IMAGE_PROGRAMS := $(ARCH:%=bin/linux-%/sluice)
@@ -15,10 +18,10 @@ MODULES := $(sort $(dir $(shell find . -name go.mod -not -path './bin/*' -not -p
 build: bin/sluice bin/sluice-perf
 
 bin/sluice bin/sluice-perf:
-	go build -o $@ ./cmd/$(@F)
+	go build $(TAGS) -o $@ ./cmd/$(@F)
 
 $(IMAGE_PROGRAMS): bin/linux-%/sluice:
-	GOOS=linux GOARCH=$* go build $(TRIMPATH) -ldflags='-s -w' -o $@ ./cmd/sluice
+	GOOS=linux GOARCH=$* go build $(TAGS) $(TRIMPATH) -ldflags='-s -w' -o $@ ./cmd/sluice
 
 image: $(IMAGE_PROGRAMS)
 	go -C deploy/image run . -name '$(IMAGE)' -archive ../../bin/sluice-image.tar $(IMAGE_PROGRAMS:%=../../%)

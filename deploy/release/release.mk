@@ -9,4 +9,4 @@ RELEASE_DIR := bin/release
 RELEASE_FLAGS := -trimpath
 
 release:
-	RELEASE_FLAGS='$(RELEASE_FLAGS)' deploy/release/pack.sh '$(VERSION)' '$(RELEASE_DIR)' $(ARCH)
+	RELEASE_FLAGS='$(TAGS) $(RELEASE_FLAGS)' deploy/release/pack.sh '$(VERSION)' '$(RELEASE_DIR)' $(ARCH)
