@@ -67,6 +67,7 @@ type customResource struct {
 	structure *structural.Structural
 	openAPI   openapi.SchemaValidator
 	rules     *cel.Validator
+	screen    *screen // spares valid manifests most of the rules
 }
 
 func compile(goType schema.GroupVersionKind, props *apiextensionsv1.JSONSchemaProps) *customResource {
@@ -75,7 +76,8 @@ func compile(goType schema.GroupVersionKind, props *apiextensionsv1.JSONSchemaPr
 	openAPI, _, err := openapi.NewSchemaValidator(&internal)
 	utilruntime.Must(err)
 	structure := must(structural.NewStructural(&internal))
-	return &customResource{goType, structure, openAPI, cel.NewValidator(structure, true, celconfig.PerCallLimit)}
+	rules := cel.NewValidator(structure, true, celconfig.PerCallLimit)
+	return &customResource{goType, structure, openAPI, rules, newScreen(rules)}
 }
 
 // decode gives one Go type for every version, as their fields are the same.
@@ -104,7 +106,7 @@ func (c *customResource) validate(manifest map[string]any) field.ErrorList {
 		errs = openapi.ValidateCustomResource(nil, manifest, c.openAPI)
 		errs = append(errs, listtype.ValidateListSetsAndMaps(nil, c.structure, manifest)...)
 	}
-	if !slices.ContainsFunc(errs, blocksRules) {
+	if !slices.ContainsFunc(errs, blocksRules) && !c.screen.passes(manifest, new(int64(celconfig.RuntimeCELCostBudget))) {
 		broken, _ := c.rules.Validate(context.Background(), nil, c.structure, manifest, nil, celconfig.RuntimeCELCostBudget)
 		errs = append(errs, broken...)
 	}
