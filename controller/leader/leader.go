@@ -109,7 +109,7 @@ func (c *Controller) lead(ctx context.Context) error {
 		Client: c.statuses, Resource: c.source.Resource,
 		Events: events.NewRecorder(nil, corev1.EventSource{Component: api.ControllerDeployment}), // references need no scheme
 	}
-	l := newLoop(translate.New(translate.Options{Plan: c.options.Plan}), status.New(countingServer{server, c.metrics}, c.options.Log))
+	l := newLoop(translate.New(translate.Options{Plan: c.options.Plan, StatusOnly: true}), status.New(countingServer{server, c.metrics}, c.options.Log))
 	l.provisioner = provision.New(provision.Options{
 		Namespace: c.options.Namespace, Plan: c.options.Plan, Service: c.options.Service, Client: c.objects, Wake: l.wake, Log: c.options.Log,
 	})

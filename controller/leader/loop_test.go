@@ -52,7 +52,7 @@ func (s stagedSource) Run(ctx context.Context, deliver func([]objects.Change)) e
 func onStage(t *testing.T, test func(*testing.T, *stage)) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &stage{batches: make(chan []objects.Change), demands: map[types.NamespacedName]*translate.Demand{}, written: map[string][]any{}}
-		s.loop = newLoop(translate.New(translate.Options{Plan: address.Plan{Mode: address.Service}}), status.New(s, slog.New(slog.DiscardHandler)))
+		s.loop = newLoop(translate.New(translate.Options{Plan: address.Plan{Mode: address.Service}, StatusOnly: true}), status.New(s, slog.New(slog.DiscardHandler)))
 		s.provisioner = s
 		go func() { _ = s.run(t.Context(), stagedSource(s.batches)) }()
 		test(t, s)

@@ -13,7 +13,31 @@ import (
 
 type endpointSlice struct {
 	ports     []discoveryv1.EndpointPort
-	endpoints []discoveryv1.Endpoint
+	endpoints []endpoint
+}
+
+// endpoint takes far less memory than the API's type, and a large cluster is mostly these.
+type endpoint struct {
+	ip              netip.Addr
+	pod             pod
+	node            string
+	hints           *discoveryv1.EndpointHints
+	ready, draining bool
+}
+
+func readEndpoints(all []discoveryv1.Endpoint) []endpoint {
+	endpoints := make([]endpoint, 0, len(all))
+	for _, e := range all {
+		// The API gives no meaning to an endpoint's further addresses.
+		if ip, _ := netip.ParseAddr(orOneEmpty(e.Addresses)[0]); isUnicast(ip.Unmap()) {
+			ref, state := orZero(e.TargetRef), e.Conditions
+			endpoints = append(endpoints, endpoint{
+				ip: ip.Unmap(), pod: pod{ref.Name, string(ref.UID)}, node: orZero(e.NodeName), hints: e.Hints,
+				ready: ptr.Deref(state.Ready, true), draining: ptr.Deref(state.Serving, true) && orZero(state.Terminating),
+			})
+		}
+	}
+	return endpoints
 }
 
 // storeEndpointSlice passes over FQDN slices whatever their addresses look
@@ -23,12 +47,12 @@ func (t *Translator) storeEndpointSlice(slice *discoveryv1.EndpointSlice, presen
 	if name := slice.Labels[discoveryv1.LabelServiceName]; present && name != "" && slice.AddressType != discoveryv1.AddressTypeFQDN {
 		services = []objectName{{Namespace: slice.Namespace, Name: name}}
 	}
-	t.inputs.slices.Put(nameOf(slice).String(), endpointSlice{slice.Ports, slice.Endpoints}, services)
+	t.inputs.slices.Put(nameOf(slice).String(), endpointSlice{slice.Ports, readEndpoints(slice.Endpoints)}, services)
 }
 
 // candidate is an endpoint with its address on the port in question.
 type candidate struct {
-	*discoveryv1.Endpoint
+	*endpoint
 	address netip.AddrPort
 }
 
@@ -40,7 +64,7 @@ func (t *Translator) endpoints(r *track.Reader, s servicePort) (endpoints []conf
 	}
 	if !overridden {
 		for _, c := range t.chooseCandidates(r, s) {
-			endpoints = append(endpoints, config.Endpoint{Address: c.address, Locality: t.options.locality(c), UID: c.pod().uid})
+			endpoints = append(endpoints, config.Endpoint{Address: c.address, Locality: t.options.locality(c), UID: c.pod.uid})
 		}
 	}
 	// An endpoint is in two slices while it moves between them.
@@ -55,21 +79,17 @@ func (t *Translator) chooseCandidates(r *track.Reader, s servicePort) []candidat
 	for _, slice := range t.inputs.slices.Get(r, s.service) {
 		all = slice.Value.appendCandidates(all, s.port, portName)
 	}
-	chosen := t.options.closest(only(all, candidate.ready))
+	chosen := t.options.closest(only(all, func(c candidate) bool { return c.ready }))
 	if len(chosen) == 0 {
-		chosen = only(all, candidate.draining)
+		chosen = only(all, func(c candidate) bool { return c.draining })
 	}
 	return oneFamilyPerPod(chosen, spec.prefersIPv6)
 }
 
 func (s endpointSlice) appendCandidates(all []candidate, of port, portName string) []candidate {
-	port, ok := s.port(of, portName)
-	for i := range s.endpoints {
-		// The API gives no meaning to an endpoint's further addresses.
-		if e := &s.endpoints[i]; ok && len(e.Addresses) > 0 {
-			if ip, _ := netip.ParseAddr(e.Addresses[0]); isUnicast(ip.Unmap()) {
-				all = append(all, candidate{e, netip.AddrPortFrom(ip.Unmap(), port)})
-			}
+	if port, ok := s.port(of, portName); ok {
+		for i := range s.endpoints {
+			all = append(all, candidate{&s.endpoints[i], netip.AddrPortFrom(s.endpoints[i].ip, port)})
 		}
 	}
 	return all
@@ -82,12 +102,6 @@ func (s endpointSlice) port(of port, name string) (number uint16, ok bool) {
 		}
 	}
 	return 0, false
-}
-
-func (c candidate) ready() bool { return ptr.Deref(c.Conditions.Ready, true) }
-
-func (c candidate) draining() bool {
-	return ptr.Deref(c.Conditions.Serving, true) && orZero(c.Conditions.Terminating)
 }
 
 // closest honours trafficDistribution through the hints that Kubernetes derives
@@ -107,10 +121,10 @@ func (o *Options) closest(ready []candidate) []candidate {
 // hintedFor trusts hints only if every endpoint has some. While they are being
 // added or removed, the few that have them would get all the traffic.
 func hintedFor[Hint comparable](all []candidate, here Hint, hints func(discoveryv1.EndpointHints) []Hint) []candidate {
-	if slices.ContainsFunc(all, func(c candidate) bool { return len(hints(orZero(c.Hints))) == 0 }) {
+	if slices.ContainsFunc(all, func(c candidate) bool { return len(hints(orZero(c.hints))) == 0 }) {
 		return nil
 	}
-	return only(all, func(c candidate) bool { return slices.Contains(hints(*c.Hints), here) })
+	return only(all, func(c candidate) bool { return slices.Contains(hints(*c.hints), here) })
 }
 
 // oneFamilyPerPod keeps a dual-stack pod from getting two shares.
@@ -118,21 +132,16 @@ func oneFamilyPerPod(all []candidate, prefersIPv6 bool) []candidate {
 	preferred := func(c candidate) bool { return c.address.Addr().Is6() == prefersIPv6 }
 	hasPreferred := map[pod]bool{}
 	for _, c := range only(all, preferred) {
-		hasPreferred[c.pod()] = c.pod() != pod{}
+		hasPreferred[c.pod] = c.pod != pod{}
 	}
-	return only(all, func(c candidate) bool { return preferred(c) || !hasPreferred[c.pod()] })
+	return only(all, func(c candidate) bool { return preferred(c) || !hasPreferred[c.pod] })
 }
 
 // pod is zero for an endpoint that does not say what it stands for.
 type pod struct{ name, uid string }
 
-func (c candidate) pod() pod {
-	ref := orZero(c.TargetRef)
-	return pod{ref.Name, string(ref.UID)}
-}
-
 func (o *Options) locality(c candidate) config.Locality {
-	switch node := orZero(c.NodeName); {
+	switch node := c.node; {
 	case node == "" || o.NodeName == "":
 		return config.AnyNode
 	case node == o.NodeName:

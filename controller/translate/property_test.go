@@ -31,6 +31,7 @@ var drawnKinds = []string{
 type history struct {
 	drawer
 	translator *Translator
+	controller *Translator // the same, but StatusOnly
 	objects    map[ID]objects.Object
 }
 
@@ -41,7 +42,9 @@ func idOf(object objects.Object) ID {
 func TestIncrementalEqualsRebuild(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		options := Options{AnyClass: rapid.Bool().Draw(t, "AnyClass"), NodeName: "one"}
-		h := history{drawer{t}, New(options), map[ID]objects.Object{}}
+		statusOnly := options
+		statusOnly.StatusOnly = true
+		h := history{drawer{t}, New(options), New(statusOnly), map[ID]objects.Object{}}
 		var first []objects.Change
 		for _, kind := range drawnKinds {
 			first = append(first, arrivals(h.object(kind), h.object(kind))...)
@@ -72,6 +75,7 @@ func (h history) step(changes []objects.Change) {
 		}
 	}
 	touched := h.translator.Apply(changes)
+	h.controller.Apply(changes)
 	sameText(h, "the previous snapshot", describeSnapshot(h, before, everyRequest()), textBefore)
 	h.checkTouched(touched, reportsBefore)
 	h.checkEqualsRebuild()
@@ -111,6 +115,9 @@ func (h history) checkEqualsRebuild() {
 	sameText(h, "report", describeStatuses(got), describeStatuses(want))
 	if !reflect.DeepEqual(got.Statuses(), want.Statuses()) {
 		h.Fatalf("statuses differ from a rebuild's")
+	}
+	if !reflect.DeepEqual(h.controller.Statuses(), want.Statuses()) {
+		h.Fatalf("statuses differ under StatusOnly")
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 type routeSpec struct {
 	meta
 	id        ID
-	common    *gatewayv1.CommonRouteSpec
+	common    gatewayv1.CommonRouteSpec // a pointer would keep the whole object
 	hostnames []gatewayv1.Hostname
 	rules     interface{ translate(*routeResolver) []rule }
 }
@@ -27,15 +27,15 @@ func readRoute(object objects.Object) *routeSpec {
 	spec := &routeSpec{meta: metaOf(object), id: named("", nameOf(object))}
 	switch r := object.(type) {
 	case *gatewayv1.HTTPRoute:
-		spec.id.Kind, spec.common, spec.hostnames, spec.rules = kindHTTPRoute, &r.Spec.CommonRouteSpec, r.Spec.Hostnames, httpRules(r.Spec.Rules)
+		spec.id.Kind, spec.common, spec.hostnames, spec.rules = kindHTTPRoute, r.Spec.CommonRouteSpec, r.Spec.Hostnames, httpRules(r.Spec.Rules)
 	case *gatewayv1.GRPCRoute:
-		spec.id.Kind, spec.common, spec.hostnames, spec.rules = kindGRPCRoute, &r.Spec.CommonRouteSpec, r.Spec.Hostnames, grpcRules(r.Spec.Rules)
+		spec.id.Kind, spec.common, spec.hostnames, spec.rules = kindGRPCRoute, r.Spec.CommonRouteSpec, r.Spec.Hostnames, grpcRules(r.Spec.Rules)
 	case *gatewayv1.TLSRoute:
-		spec.id.Kind, spec.common, spec.hostnames, spec.rules = kindTLSRoute, &r.Spec.CommonRouteSpec, r.Spec.Hostnames, readStreamRules(r.Spec.Rules)
+		spec.id.Kind, spec.common, spec.hostnames, spec.rules = kindTLSRoute, r.Spec.CommonRouteSpec, r.Spec.Hostnames, readStreamRules(r.Spec.Rules)
 	case *gatewayv1.TCPRoute:
-		spec.id.Kind, spec.common, spec.rules = kindTCPRoute, &r.Spec.CommonRouteSpec, readStreamRules(r.Spec.Rules)
+		spec.id.Kind, spec.common, spec.rules = kindTCPRoute, r.Spec.CommonRouteSpec, readStreamRules(r.Spec.Rules)
 	case *gatewayv1.UDPRoute:
-		spec.id.Kind, spec.common, spec.rules = kindUDPRoute, &r.Spec.CommonRouteSpec, readStreamRules(r.Spec.Rules)
+		spec.id.Kind, spec.common, spec.rules = kindUDPRoute, r.Spec.CommonRouteSpec, readStreamRules(r.Spec.Rules)
 	default:
 		return nil
 	}
@@ -156,7 +156,7 @@ func (t *Translator) account(rt *route, delta int) {
 
 func (t *Translator) accountServices(services []servicePort, delta int) {
 	for _, service := range services {
-		if t.serviceUsers.add(service, delta) {
+		if !t.options.StatusOnly && t.serviceUsers.add(service, delta) {
 			t.endpointStage.Schedule(service)
 		}
 	}
@@ -170,7 +170,7 @@ func (t *Translator) accountLink(rt *route, link link, delta int) {
 	for _, service := range rt.policyTargets {
 		t.accountAncestor(serviceGateway{service, link.gateway}, delta)
 	}
-	if link.served {
+	if link.served && !t.options.StatusOnly {
 		for _, hostname := range link.hostnames {
 			t.tables.edit(link.listener, hostname, rt.rules, delta)
 		}

@@ -95,15 +95,25 @@ func (l *listenerTables) setRules(hostname string, rules []*ruleSet) {
 	}
 }
 
+// editRules sorts only what comes, as one host may have thousands of routes.
 func editRules(rules []*ruleSet, edit counts[*ruleSet]) []*ruleSet {
-	rules = slices.DeleteFunc(rules, func(set *ruleSet) bool { return edit[set] < 0 })
+	var coming []*ruleSet
 	for set, delta := range edit {
 		if delta > 0 {
-			rules = append(rules, set)
+			coming = append(coming, set)
 		}
 	}
-	slices.SortFunc(rules, func(a, b *ruleSet) int { return a.compare(b.seniority) })
-	return rules
+	if len(coming) < len(edit) {
+		rules = slices.DeleteFunc(rules, func(set *ruleSet) bool { return edit[set] < 0 })
+	}
+	bySeniority := func(a, b *ruleSet) int { return a.compare(b.seniority) }
+	slices.SortFunc(coming, bySeniority)
+	merged := make([]*ruleSet, 0, len(rules)+len(coming))
+	for _, set := range coming {
+		at, _ := slices.BinarySearchFunc(rules, set, bySeniority)
+		merged, rules = append(append(merged, rules[:at]...), set), rules[at:]
+	}
+	return append(merged, rules...)
 }
 
 func compileTable(rules []*ruleSet) *matcher.Table[*config.Rule] {

@@ -37,6 +37,8 @@ type Options struct {
 	// Backends stand for Services, on every TCP and UDP port and whether or
 	// not they exist. A key is "namespace/name", or "name" for any namespace.
 	Backends map[string][]netip.AddrPort
+	// StatusOnly is for the controller, which serves nothing: the snapshot stays empty.
+	StatusOnly bool
 }
 
 // ID names an object.
@@ -158,12 +160,18 @@ func (t *Translator) Apply(changes []objects.Change) []ID {
 	t.updateEdgePolicies()
 	t.updateRoutes()
 	t.updateReaches()
+	if !t.options.StatusOnly {
+		t.updateSnapshot()
+	}
+	return slices.SortedFunc(maps.Keys(t.batch.touched), ID.compare)
+}
+
+func (t *Translator) updateSnapshot() {
 	ports, newPorts := t.updatePorts()
 	services, newServices := t.updateServices()
 	if newPorts || newServices {
 		t.snapshot = &config.Snapshot{Ports: ports, Services: services}
 	}
-	return slices.SortedFunc(maps.Keys(t.batch.touched), ID.compare)
 }
 
 // Snapshot returns what to serve. The pointer is the same until that changes.
