@@ -4,12 +4,17 @@ package controller
 import (
 	"context"
 	"log/slog"
+	"runtime/debug"
 	"time"
 
 	"sluice.dev/sluice/controller/objects"
 	"sluice.dev/sluice/controller/translate"
 	"sluice.dev/sluice/dataplane/config"
 )
+
+// largeBatch leaves so much garbage that it is worth handing back. Go would keep as much
+// again as the configuration takes, which a node needs only if that goes on changing.
+const largeBatch = 3000
 
 // Serve runs source until ctx ends, and returns its error. It calls apply after
 // the first batch of objects, and then whenever the snapshot changes, one call
@@ -35,6 +40,9 @@ func Follow(ctx context.Context, source objects.Source, options translate.Option
 		touched := translator.Apply(changes)
 		update(translator, touched)
 		recordSync(time.Since(began))
+		if len(changes) >= largeBatch {
+			time.AfterFunc(time.Second, debug.FreeOSMemory) // by when the batch is garbage too
+		}
 		for _, id := range touched {
 			if report, ok := translator.ReportOf(id); ok {
 				faults.update(id, report)

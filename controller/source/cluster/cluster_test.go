@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -233,4 +234,11 @@ func TestBadKubeconfigIsRefused(t *testing.T) {
 			t.Errorf("kubeconfig %q gave %v, want %q", text, err, want)
 		}
 	}
+}
+
+// sameContent reports whether two trimmed objects differ only in their version.
+func sameContent(before, after objects.Object) bool {
+	before = before.DeepCopyObject().(objects.Object)
+	before.SetResourceVersion(after.GetResourceVersion())
+	return reflect.DeepEqual(before, after)
 }

@@ -30,6 +30,9 @@ type kind struct {
 	present func(objects.Object) (objects.Object, bool)
 	// everyVersion delivers even a change to trimmed fields, as a writer needs the latest resourceVersion.
 	everyVersion bool
+	// bulk says that nothing is kept of an object but a digest, so its deletion carries
+	// only its name. It is for the kinds that a node has thousands of.
+	bulk bool
 	// optional says that serving starts without the kind's CRD.
 	optional bool
 }
@@ -42,7 +45,7 @@ func kindsFor(options Options) []kind {
 	}
 	for _, k := range kindsWithStatus {
 		if options.Role == Controller {
-			k.trim, k.everyVersion = keepingStatus(k.trim), true
+			k.trim, k.everyVersion, k.bulk = keepingStatus(k.trim), true, false
 		}
 		kinds = append(kinds, k)
 	}
@@ -55,7 +58,7 @@ func kindsFor(options Options) []kind {
 var kindsWithStatus = []kind{
 	newKind(gatewayv1.GroupName, &gatewayv1.GatewayClassList{}, trimGatewayClass, "v1"),
 	newKind(gatewayv1.GroupName, &gatewayv1.GatewayList{}, trimGateway, "v1"),
-	newKind(gatewayv1.GroupName, &gatewayv1.HTTPRouteList{}, trimHTTPRoute, "v1"),
+	bulk(newKind(gatewayv1.GroupName, &gatewayv1.HTTPRouteList{}, trimHTTPRoute, "v1")),
 	// Never optional: to serve routes before their policies are known would open them.
 	newKind(api.GroupVersion.Group, &api.EdgePolicyList{}, trimEdgePolicy, api.GroupVersion.Version),
 	optional(newKind(gatewayv1.GroupName, &gatewayv1.ListenerSetList{}, trimListenerSet, "v1")),
@@ -73,8 +76,8 @@ func nodeKinds(namespace string) []kind {
 	copies.present = func(secret objects.Object) (objects.Object, bool) { return api.OriginalSecret(secret.(*corev1.Secret)) }
 	return []kind{
 		copies,
-		newKind(corev1.GroupName, &corev1.ServiceList{}, trimService, "v1"),
-		newKind(discoveryv1.GroupName, &discoveryv1.EndpointSliceList{}, trimEndpointSlice, "v1"),
+		bulk(newKind(corev1.GroupName, &corev1.ServiceList{}, trimService, "v1")),
+		bulk(newKind(discoveryv1.GroupName, &discoveryv1.EndpointSliceList{}, trimEndpointSlice, "v1")),
 		newKind(api.GroupVersion.Group, &api.PlacementList{}, trimPlacement, api.GroupVersion.Version).within(namespace, ""),
 	}
 }
@@ -96,6 +99,11 @@ func controllerKinds(options Options) []kind {
 
 func optional(k kind) kind {
 	k.optional = true
+	return k
+}
+
+func bulk(k kind) kind {
+	k.bulk = true
 	return k
 }
 

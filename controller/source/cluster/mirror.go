@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"crypto/sha256"
+	"encoding/json"
 	"sync"
 
 	toolscache "k8s.io/client-go/tools/cache"
@@ -8,20 +10,25 @@ import (
 	"sluice.dev/sluice/controller/objects"
 )
 
-// A mirror is a reflector's store: it holds one kind's objects as they were
+// A mirror is a reflector's store: it remembers one kind's objects as they were
 // delivered, and passes the differences on. It outlives its reflectors, so that a
 // list in another version changes only what differs. One of them uses it at a time.
 type mirror struct {
 	kind
 	changes *backlog
-	held    map[toolscache.ObjectName]objects.Object // by their names on the server
+	held    map[toolscache.ObjectName]delivered // by their names on the server
 
 	settled chan struct{} // closed once the first list is in changes
 	settle  func()
 }
 
+type delivered struct {
+	object objects.Object // nil for a bulk kind
+	digest [sha256.Size]byte
+}
+
 func newMirror(k kind, changes *backlog) *mirror {
-	m := &mirror{kind: k, changes: changes, held: map[toolscache.ObjectName]objects.Object{}, settled: make(chan struct{})}
+	m := &mirror{kind: k, changes: changes, held: map[toolscache.ObjectName]delivered{}, settled: make(chan struct{})}
 	m.settle = sync.OnceFunc(func() { close(m.settled) })
 	return m
 }
@@ -62,23 +69,41 @@ func (*mirror) Resync() error { return nil }
 func (m *mirror) put(object objects.Object) toolscache.ObjectName {
 	name := toolscache.MetaObjectToName(object)
 	after, wanted := m.present(m.trim(object))
-	switch before, known := m.held[name]; {
-	case !wanted:
+	if !wanted {
 		m.remove(name)
-	case !known || m.differ(before, after):
-		m.held[name] = after
+		return name
+	}
+	now := m.remember(after)
+	if before, known := m.held[name]; !known || before.digest != now.digest {
+		m.held[name] = now
 		m.changes.put(entry{Change: objects.Change{Object: after}, unseen: !known})
 	}
 	return name
 }
 
-func (m *mirror) differ(before, after objects.Object) bool {
-	return m.everyVersion && before.GetResourceVersion() != after.GetResourceVersion() || !sameContent(before, after)
+// remember takes an object that nobody else has yet.
+func (m *mirror) remember(object objects.Object) delivered {
+	if !m.everyVersion {
+		defer object.SetResourceVersion(object.GetResourceVersion())
+		object.SetResourceVersion("")
+	}
+	text, _ := json.Marshal(object) // it has just been decoded
+	if m.bulk {
+		return delivered{digest: sha256.Sum256(text)}
+	}
+	return delivered{object, sha256.Sum256(text)}
 }
 
 func (m *mirror) remove(name toolscache.ObjectName) {
-	if object, known := m.held[name]; known {
-		delete(m.held, name)
-		m.changes.put(entry{Change: objects.Change{Object: object, Deleted: true}})
+	last, known := m.held[name]
+	if !known {
+		return
 	}
+	if m.bulk {
+		last.object = m.object.DeepCopyObject().(objects.Object)
+		last.object.SetNamespace(name.Namespace)
+		last.object.SetName(name.Name)
+	}
+	delete(m.held, name)
+	m.changes.put(entry{Change: objects.Change{Object: last.object, Deleted: true}})
 }

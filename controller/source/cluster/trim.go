@@ -1,15 +1,12 @@
 package cluster
 
 import (
-	"reflect"
-
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"sluice.dev/sluice/controller/api"
-	"sluice.dev/sluice/controller/objects"
 )
 
 // A field that this file does not keep costs no memory and wakes nobody when
@@ -134,11 +131,4 @@ func trimEdgePolicy(p *api.EdgePolicy) *api.EdgePolicy {
 
 func trimReferenceGrant(g *gatewayv1.ReferenceGrant) *gatewayv1.ReferenceGrant {
 	return &gatewayv1.ReferenceGrant{ObjectMeta: trimMeta(&g.ObjectMeta), Spec: g.Spec}
-}
-
-// sameContent reports whether two trimmed objects differ only in their version.
-func sameContent(before, after objects.Object) bool {
-	before = before.DeepCopyObject().(objects.Object)
-	before.SetResourceVersion(after.GetResourceVersion())
-	return reflect.DeepEqual(before, after)
 }
