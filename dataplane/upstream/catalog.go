@@ -9,7 +9,9 @@ package upstream
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
 	"net/netip"
+	"reflect"
 
 	"sluice.dev/sluice/dataplane/config"
 )
@@ -21,6 +23,7 @@ type Services map[config.ServiceKey]*Service
 // the next. One goroutine at a time may use it.
 type Catalog struct {
 	loops     int
+	wanted    map[config.ServiceKey]*config.Service // what services was made from
 	services  Services
 	endpoints map[endpointKey]*Endpoint
 }
@@ -37,26 +40,57 @@ func (k endpointKey) digest() string {
 
 // NewCatalog returns an empty catalog for that many loops.
 func NewCatalog(loops int) *Catalog {
-	return &Catalog{loops: loops, endpoints: map[endpointKey]*Endpoint{}}
+	return &Catalog{loops: loops, services: Services{}, endpoints: map[endpointKey]*Endpoint{}}
 }
 
 // Update returns the table for a snapshot's Services, and the endpoints that are
 // no longer in any. Each loop should pass those to Dialer.Evict.
 func (c *Catalog) Update(wanted map[config.ServiceKey]*config.Service) (Services, []*Endpoint) {
-	services := make(Services, len(wanted))
-	for key, source := range wanted {
-		if services[key] = c.services[key]; services[key] == nil || services[key].source != source {
-			services[key] = c.newService(source)
+	changes := c.changes(wanted)
+	if c.wanted = wanted; len(changes) == 0 {
+		return c.services, nil
+	}
+	before := c.services
+	c.services = maps.Clone(before) // several times as fast as filling a new one
+	for key, source := range changes {
+		if source == nil {
+			delete(c.services, key)
+		} else {
+			c.services[key] = c.newService(source)
 		}
 	}
 	var retired []*Endpoint
-	for key, old := range c.services {
-		if services[key] != old {
+	for key := range changes {
+		if old := before[key]; old != nil {
 			retired = c.release(old, retired)
 		}
 	}
-	c.services = services
-	return services, retired
+	return c.services, retired
+}
+
+// changes has nil for a Service that is gone.
+func (c *Catalog) changes(wanted map[config.ServiceKey]*config.Service) map[config.ServiceKey]*config.Service {
+	if len(wanted) == len(c.services) && reflect.ValueOf(wanted).UnsafePointer() == reflect.ValueOf(c.wanted).UnsafePointer() {
+		return nil // snapshots share the map for as long as only routes change
+	}
+	changes, staying := map[config.ServiceKey]*config.Service{}, 0
+	for key, source := range wanted {
+		old := c.services[key]
+		if old != nil {
+			staying++
+		}
+		if old == nil || old.source != source {
+			changes[key] = source
+		}
+	}
+	if staying < len(c.services) {
+		for key := range c.services {
+			if wanted[key] == nil {
+				changes[key] = nil
+			}
+		}
+	}
+	return changes
 }
 
 func (c *Catalog) newService(source *config.Service) *Service {
