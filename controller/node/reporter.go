@@ -19,6 +19,8 @@ import (
 const (
 	// reportGap bounds what each node writes while many Gateways change.
 	reportGap = 100 * time.Millisecond
+	// gapPerGateway lengthens that for a long report, as every write carries all of it.
+	gapPerGateway = 2 * time.Millisecond
 	// reportAudit is how soon a report that someone deleted or edited is put right.
 	reportAudit  = time.Minute
 	longestRetry = 4 * time.Second
@@ -62,11 +64,12 @@ func (r *Reporter) run(ctx context.Context, report func() api.NodeReportSpec) {
 			r.stored = nil
 		case <-r.changed:
 		}
-		pause = r.nextPause(pause, r.write(ctx, report()))
+		spec := report()
+		pause = r.nextPause(pause, r.write(ctx, spec))
 		audit = time.After(wait.Jitter(reportAudit, 0.5))
 		select {
 		case <-ctx.Done():
-		case <-time.After(wait.Jitter(pause, 0.5)):
+		case <-time.After(wait.Jitter(max(pause, time.Duration(len(spec.Gateways))*gapPerGateway), 0.5)):
 		}
 	}
 }
