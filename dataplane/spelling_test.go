@@ -32,13 +32,11 @@ func TestSpellingsOfAProtectedPath(t *testing.T) {
 				g.wantGet(t, status, path)
 			}
 		}
-		g.apply(r) // not Guarded
-		g.wantGet(t, 200, "/x/..%2Fy")
 	})
 }
 
 func TestSpellingsOfAHost(t *testing.T) {
-	g := http1.startGuarded(t, new(routes).toWitness("/", newWitness(t, http1, nil), config.Rule{}))
+	g := http1.startGuarded(t, new(routes).toWitness("/", newWitness(t, http1, nil), config.Rule{Policy: guardedBy(onlyLoopback)}))
 	for want, hosts := range map[string]string{
 		"200": "a.example A.Example.:80 a_b: 127.0.0.1 [::1]:80",
 		"400": "a.example.. .a.example a..example %61.example a:80:80 a:80,b a:b a,b a;b u@a [a.example] [::1]x [::1 :80",

@@ -17,6 +17,16 @@ import (
 //
 // Compile fails only for a match that fails Validate. It does not keep entries.
 func Compile[T any](entries []Entry[T]) (*Table[T], error) {
+	table, err := compile(entries)
+	if err != nil {
+		return nil, err
+	}
+	table.total = slices.ContainsFunc(entries, matchesAll)
+	table.watch, err = newWatch(table, entries)
+	return table, err
+}
+
+func compile[T any](entries []Entry[T]) (*Table[T], error) {
 	parser := ruleParser{tests: make([]test, 0, countTests(entries))}
 	rules := make([]rule, len(entries))
 	for i := range entries {

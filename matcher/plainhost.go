@@ -1,6 +1,7 @@
 package matcher
 
 import (
+	"iter"
 	"net/netip"
 	"strings"
 )
@@ -25,4 +26,20 @@ func IsPlainHost(authority string) bool {
 		previous = c
 	}
 	return host != ""
+}
+
+// HostReadings yields the hosts that a server might find in an authority that is not plain:
+// the one that it is matched by, and each name within it, the port aside.
+func (s *Scratch) HostReadings(authority string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if !yield(s.Host(authority)) {
+			return
+		}
+		isSeparator := func(c rune) bool { return c > 0xff || pathClass[c]&classUnreserved == 0 }
+		for name := range strings.FieldsFuncSeq(s.text.lower(s.text.unescape(authority)), isSeparator) {
+			if strings.Trim(name, "0123456789") != "" && !yield(strings.Trim(name, ".")) {
+				return
+			}
+		}
+	}
 }

@@ -60,12 +60,8 @@ func (s *Scratch) findReadings(forward string) bool {
 	return true
 }
 
-// Lenient returns a path for matching as servers read it that ignore case and a
-// trailing slash.
-func (s *Scratch) Lenient(path string) string {
-	if len(path) > 1 {
-		path = strings.TrimSuffix(path, "/")
-	}
+// Fold returns a path for matching as servers read it that ignore case.
+func (s *Scratch) Fold(path string) string {
 	for i := range len(path) {
 		if path[i]-'A' < 26 {
 			return s.text.respell(s.text.lower(path))

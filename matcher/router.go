@@ -4,12 +4,17 @@ import "iter"
 
 // Router holds the tables of one listener's hostnames.
 type Router[T any] struct {
-	tables *Hosts[*Table[T]]
+	tables  *Hosts[*Table[T]]
+	guarded bool // some table has a watch
 }
 
 // NewRouter takes tables by hostname pattern, as NewHosts does.
 func NewRouter[T any](tables map[string]*Table[T]) *Router[T] {
-	return &Router[T]{tables: NewHosts(tables)}
+	r := &Router[T]{tables: NewHosts(tables)}
+	for _, table := range tables {
+		r.guarded = r.guarded || table.watch != nil
+	}
+	return r
 }
 
 // Lookup returns the value of the rule that wins a request. It tries the most

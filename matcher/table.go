@@ -13,6 +13,9 @@ import "slices"
 type Table[T any] struct {
 	index  index
 	values []T // by rank
+
+	total bool      // some rule matches every request
+	watch *watch[T] // nil if no value is Guarded
 }
 
 func (t *Table[T]) lookup(req *Request, s *search) (T, bool) {

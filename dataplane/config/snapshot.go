@@ -84,7 +84,7 @@ type Port struct {
 	// Policy may be nil.
 	Policy *PortPolicy
 	// Guarded says that some listener or rule here has a Guard that Restricts, or an
-	// ExternalAuth filter, so that hosts and paths with two readings need care.
+	// ExternalAuth filter, so that hosts with two readings need care.
 	Guarded bool
 }
 

@@ -46,7 +46,7 @@ func (x *exchange) checks() iter.Seq[check] {
 // sees the URL that the client asked for, and no mirror gets a request that it refuses.
 func (x *exchange) authenticate() {
 	x.findSession(x.services)
-	if !x.policies().authenticate() && !hasAuthFilter(x.rule) {
+	if !x.policies().authenticate() && !x.rule.HasAuthFilter() {
 		x.forward()
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"sluice.dev/sluice/dataplane/loop"
 	"sluice.dev/sluice/dataplane/message"
 	"sluice.dev/sluice/dataplane/upstream"
+	"sluice.dev/sluice/matcher"
 )
 
 // exchange is one request and its response, or one connection of a TCP or TLS
@@ -39,6 +40,8 @@ type progress struct {
 	limits   config.ExchangeLimits // of its policies
 
 	// Set by the access checks.
+	borrowed         *config.Policy // the rule's, with the limits of its lookalikes
+	caution          matcher.Caution
 	paused           *pause
 	granted          []message.Field // by authentication servers, for the response
 	checksBegun      int

@@ -167,16 +167,10 @@ func (a *actor) rematch() (seen *matcher.Request, ambiguity string) {
 }
 
 func (x *exchange) ambiguity() string {
-	scratch := &x.proxy.scratch
-	readings, _ := scratch.Readings(x.request.Path)
-	for _, reading := range append([]string{x.request.Path, x.proxy.query.Path}, readings...) {
-		for _, path := range []string{reading, scratch.Lenient(reading)} {
-			if x.isStricter(x.ruleAt(path)) {
-				return fmt.Sprintf("a backend could read the path as %q, which has stricter checks", path)
-			}
-		}
+	if reading, _ := x.evasion(); reading != "" {
+		return fmt.Sprintf("a backend could read the path as %q, which has stricter checks", reading)
 	}
-	return `the port has protected rules, and a backend could find ".." in the path, or read it in too many ways to check`
+	return `the host has protected rules, and a backend could find ".." in the path, or read it in too many ways to check`
 }
 
 // pinned looks for the request's session among the real endpoints.

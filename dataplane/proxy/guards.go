@@ -28,7 +28,13 @@ func policiesOf(listener *config.Listener, rule *config.Rule) (both policies) {
 	return both
 }
 
-func (x *exchange) policies() policies { return policiesOf(x.listener, x.rule) }
+func (x *exchange) policies() policies {
+	both := policiesOf(x.listener, x.rule)
+	if x.borrowed != nil {
+		both[1] = x.borrowed
+	}
+	return both
+}
 
 func (both policies) none() bool { return both == policies{} }
 
@@ -46,6 +52,10 @@ func (both policies) guards() iter.Seq[*config.Guard] {
 			}
 		}
 	}
+}
+
+func (both policies) have(guard *config.Guard) bool {
+	return hasGuard(both[0], guard) || hasGuard(both[1], guard)
 }
 
 func hasGuard(policy *config.Policy, guard *config.Guard) bool {
@@ -76,7 +86,7 @@ func guardRefusal(guard *config.Guard, client netip.Addr) *message.Failure {
 
 // policed reports whether a matched request has more than filters ahead of it.
 func (x *exchange) policed() bool {
-	return x.listener != nil && (x.port.Guarded || !x.policies().none() || x.rule != nil && x.rule.Filters.ExternalAuth != nil)
+	return x.listener != nil && (x.caution != 0 || !x.policies().none() || x.rule != nil && x.rule.Filters.ExternalAuth != nil)
 }
 
 // police takes a request through the access checks, the cheapest first. unmatched is

@@ -49,7 +49,7 @@ func (x *exchange) mayHaveClaims() bool {
 			return true
 		}
 	}
-	return x.policies().authenticate() || x.rule != nil && hasAuthFilter(x.rule)
+	return x.policies().authenticate() || x.rule != nil && x.rule.HasAuthFilter()
 }
 
 func (both policies) authenticate() bool {
@@ -61,7 +61,11 @@ func (both policies) authenticate() bool {
 	return false
 }
 
-func hasAuthFilter(rule *config.Rule) bool {
-	return rule.Filters.ExternalAuth != nil ||
-		slices.ContainsFunc(rule.Backends, func(b config.Backend) bool { return b.Filters.ExternalAuth != nil })
+func (x *exchange) asksServer() bool {
+	for guard := range x.policies().guards() {
+		if guard.External != nil {
+			return true
+		}
+	}
+	return x.rule.HasAuthFilter()
 }

@@ -54,7 +54,7 @@ func (x *exchange) match() *message.Failure {
 			return &misdirected
 		}
 	}
-	if x.listener = listener; x.port.Guarded && !matcher.IsPlainHost(request.Host) {
+	if x.listener = listener; x.port.Guarded && !matcher.IsPlainHost(request.Host) && x.mayMeanProtected(request.Host) {
 		return &ambiguousHost
 	}
 	if !ok || listener.Routes == nil {
@@ -65,6 +65,7 @@ func (x *exchange) match() *message.Failure {
 		request.Path = request.Join(forward)
 	}
 	p.query = matcher.Request{Host: host, Method: request.Method, Path: path, Query: strings.TrimPrefix(request.Query, "?"), Headers: request}
+	x.caution = listener.Routes.Caution(host)
 	return x.findRule()
 }
 
@@ -83,8 +84,10 @@ func (x *exchange) findRule() *message.Failure {
 		return &noRule
 	case x.rule.Invalid:
 		return &invalidRule
-	case x.port.Guarded && !x.readsOneWay():
-		return &ambiguousPath
+	case x.caution != 0 || x.listener.Policy != nil && x.asksServer():
+		if _, found := x.evasion(); found {
+			return &ambiguousPath
+		}
 	}
 	return nil
 }
@@ -98,7 +101,7 @@ func (x *exchange) routeToBackend() {
 		return
 	}
 	switch x.service = x.services[x.backend.Service]; {
-	case x.service == nil, x.backend.Filters.ExternalAuth != nil && x.checksBegun == 0: // its Port should be Guarded
+	case x.service == nil, x.backend.Filters.ExternalAuth != nil && x.checksBegun == 0: // its rule should be Guarded
 		x.fail(invalidBackend)
 	case !x.applyFilters(&x.backend.Filters):
 	case x.service.Size() == 0:

@@ -40,7 +40,7 @@ var rejections = map[*message.Failure]string{
 
 func (x *exchange) streamRefusal() *message.Failure {
 	name := x.client.ServerName // which has lost one trailing dot already
-	if x.port.Guarded && name != "" && (!matcher.IsPlainHost(name) || strings.HasSuffix(name, ".")) {
+	if x.port.Guarded && name != "" && (!matcher.IsPlainHost(name) || strings.HasSuffix(name, ".")) && x.mayMeanProtected(name) {
 		return &ambiguousHost
 	}
 	return x.proxy.admit(x.policies(), x.client.Remote.Addr())
