@@ -68,6 +68,9 @@ func figureWarnings(w workload.Workload) []warning {
 		{"some requests at a fixed rate went unanswered, so latency was higher than shown for", func(r Row) bool {
 			return slices.ContainsFunc(r.Loads, func(l Load) bool { return l.unanswered() > 0 })
 		}},
+		{"connections to the backend were not kept alive by", func(r Row) bool {
+			return r.Role != server.Direct && r.Median.BackendConnections > 1+2*float64(w.Concurrency())
+		}},
 		{"log lines were dropped, which flatters", func(r Row) bool { return w.Has(workload.AccessLog) && r.Median.LogLines < nearlyAll }},
 		{"mirrored copies were dropped, which flatters", func(r Row) bool { return w.Has(workload.Mirror) && r.Median.BackendRequests < 1+nearlyAll }},
 	}
