@@ -56,3 +56,24 @@ func FuzzPlainHost(f *testing.F) {
 		}
 	})
 }
+
+type guardedValue bool
+
+func (v guardedValue) Guarded() bool { return bool(v) }
+
+func TestCautionSaysWhichLookupsAHostNeeds(t *testing.T) {
+	for want, m := range map[Caution]Match{
+		MindSpelling:                {Path: "/admin"},
+		MindSpelling | MindCapitals: {Path: "/Admin"},
+		MindSpelling | MindSlash:    {PathKind: PathExact, Path: "/admin"},
+	} {
+		table, err := Compile([]Entry[guardedValue]{{Value: false}, {Match: m, Value: true}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		router := NewRouter(map[string]*Table[guardedValue]{"*.a": table})
+		if got, other := router.Caution("b.a"), router.Caution("b"); got != want || other != 0 {
+			t.Errorf("%v: got %b, and %b for another host; want %b and 0", m, got, other, want)
+		}
+	}
+}

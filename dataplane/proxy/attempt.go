@@ -29,6 +29,9 @@ func (x *exchange) attempt() {
 		x.use = upstream.Tunnel
 	}
 	first := x.failed == attempts{}
+	if first {
+		x.firstAttemptBegan = now // authentication may have taken long
+	}
 	if x.pinned != nil && len(x.tried) == 0 {
 		x.endpoint = x.service.AcquireOnly(x.use, x.pinned)
 	} else {
@@ -125,7 +128,7 @@ func (x *exchange) isSafeToRepeat(cause message.Cause) bool {
 	case message.Unreachable:
 		x.failed.unreachable++
 		return x.failed.unreachable < min(x.service.Size(), maxUnreachable) &&
-			x.proxy.loop.Now()-x.began < maxConnectTimeouts*x.connectTimeout()
+			x.proxy.loop.Now()-x.firstAttemptBegan < maxConnectTimeouts*x.connectTimeout()
 	case message.StaleUnsent:
 		x.failed.unsent++
 		return x.failed.unsent < maxUnsent

@@ -55,7 +55,7 @@ type progress struct {
 	failed   attempts
 	tried    []*upstream.Endpoint // and found wanting
 
-	began, attemptBegan, lastActive, retryAt, checkupAt time.Duration
+	began, firstAttemptBegan, attemptBegan, lastActive, retryAt, checkupAt time.Duration
 
 	status        int    // once the final response has begun
 	reason        string // for an answer of our own, or an exchange that was cut

@@ -79,12 +79,8 @@ func mayNeedSlash(m matcher.Match) bool {
 
 // isStricter counts an invalid rule, since what made it so may be its authentication.
 func (x *exchange) isStricter(other *config.Rule) bool {
-	for guard := range policiesOf(nil, other).guards() {
-		if guard.Restricts() && !x.policies().have(guard) {
-			return true
-		}
-	}
-	return other.Invalid || x.lacksAuthFilterOf(other) || x.claimsTo(other.Policy)
+	guards, _ := x.checksLackedOf(other)
+	return slices.ContainsFunc(guards, (*config.Guard).Restricts) || other.Invalid || x.lacksAuthFilterOf(other) || x.claimsTo(other.Policy)
 }
 
 func (x *exchange) lacksAuthFilterOf(other *config.Rule) bool {
@@ -105,12 +101,12 @@ func (x *exchange) isStricterOrTighter(other *config.Rule) bool {
 	if other == x.rule {
 		return false
 	}
-	guards, bodyBytes := x.limitsLackedOf(other)
+	guards, bodyBytes := x.checksLackedOf(other)
 	return len(guards) > 0 || bodyBytes > 0 || other.Invalid || x.lacksAuthFilterOf(other)
 }
 
-// limitsLackedOf returns another rule's guards that the request is not under, and its body limit if that is lower.
-func (x *exchange) limitsLackedOf(other *config.Rule) (guards []*config.Guard, bodyBytes int64) {
+// checksLackedOf returns another rule's guards that the request is not under, and its body limit if that is lower.
+func (x *exchange) checksLackedOf(other *config.Rule) (guards []*config.Guard, bodyBytes int64) {
 	for guard := range policiesOf(nil, other).guards() {
 		if !x.policies().have(guard) {
 			guards = append(guards, guard)
@@ -126,7 +122,7 @@ func (x *exchange) limitsLackedOf(other *config.Rule) (guards []*config.Guard, b
 // borrowLimits puts the request under the rate and body limits of a rule that is no stricter
 // otherwise. To refuse it would break such paths as /login;jsessionid=1.
 func (x *exchange) borrowLimits(other *config.Rule) {
-	guards, bodyBytes := x.limitsLackedOf(other)
+	guards, bodyBytes := x.checksLackedOf(other)
 	if len(guards) == 0 && bodyBytes == 0 {
 		return
 	}
