@@ -3,6 +3,8 @@
 package e2e
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"sluice.dev/sluice/deploy/e2e/install"
@@ -14,6 +16,7 @@ func (s *site) plainManifest(t *testing.T) {
 	s.run(t, "is not ready before its first sync", s.notReadyWithoutCRDs)
 	s.run(t, "serves without the optional kinds", s.withoutOptionalKinds)
 	s.run(t, "watches a kind that comes late", s.lateKind)
+	s.run(t, "refuses a misspelt policy", s.misspeltPolicy)
 	s.run(t, "leaves nothing behind", s.removeManifest)
 }
 
@@ -53,9 +56,31 @@ func (s *site) lateKind(t *testing.T) {
 	s.awaitField(t, "tcproute/web", `{.status.parents[*].conditions[?(@.type=="Accepted")].status}`, "True")
 }
 
+const policyCRD = "edgepolicies.sluice.dev"
+
+// misspeltPolicy asks for no validation. Only client-side apply then loses a field beside a known one.
+func (s *site) misspeltPolicy(t *testing.T) {
+	for serverSide, c := range map[bool]struct{ fields, want string }{
+		false: {"acess: {allow: []}", "needs at least one of"},
+		true:  {"acess: {allow: []}\n  limits: {requestBodySize: 1Mi}", "field not declared in schema"},
+	} {
+		cmd := s.ControlPlane.Command(t.Context(), "kubectl", "apply", "--validate=false", fmt.Sprint("--server-side=", serverSide), "-f", "-")
+		cmd.Stdin = strings.NewReader(fmt.Sprintf(lockFormat, c.fields))
+		if text, err := cmd.CombinedOutput(); err == nil || !strings.Contains(string(text), c.want) {
+			t.Errorf("%s: got %s (%v), want %s", c.fields, text, err, c.want)
+		}
+	}
+}
+
 func (s *site) removeManifest(t *testing.T) {
 	s.kubectl(t, "apply", "-f", "../cleanup.yaml")
 	s.kubectl(t, "wait", inSluice, timeoutFlag, "--for=condition=Complete", "job/sluice-cleanup")
 	s.checkNothingLeft(t)
-	s.kubectl(t, "delete", "--ignore-not-found", timeoutFlag, "-f", "../cleanup.yaml", "-f", "../install.yaml")
+	s.apply(t, lockFormat, "access: {allow: []}")
+	s.kubectl(t, "delete", "--ignore-not-found", timeoutFlag, "--selector=!gateway.networking.k8s.io/policy", "-f", "../cleanup.yaml", "-f", "../install.yaml")
+	s.keptPolicy(t)
+	if left := s.kubectl(t, "get", "--ignore-not-found", "--output=name", "-f", "../cleanup.yaml", "-f", "../install.yaml"); !strings.HasSuffix(left, "/"+policyCRD) || strings.Contains(left, "\n") {
+		t.Errorf("want only the EdgePolicy CRD left, but there is:\n%s", left)
+	}
+	s.kubectl(t, "delete", timeoutFlag, "crd", policyCRD) // as Helm would not take it over
 }

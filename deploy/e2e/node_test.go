@@ -21,13 +21,15 @@ const (
 
 func (s *site) nodeMode(t *testing.T) {
 	s.describeOnFailure(t)
-	s.helmInstall(t, "addresses.mode=Node", fmt.Sprintf("addresses.nodePorts={80,%d,%d}", kubeletPort, hostPort))
+	s.addOperatorKinds(t)
+	s.helmInstall(t, append(monitoringValues, "addresses.mode=Node", fmt.Sprintf("addresses.nodePorts={80,%d,%d}", kubeletPort, hostPort))...)
 	s.applyGateway(t, "web", onPort80)
 	s.awaitProgrammed(t, "web")
 	s.awaitField(t, "gateway/web", "{.status.addresses[*].value}", fmt.Sprint(s.Nodes[0].IPv4, " ", s.Nodes[1].IPv4))
 
 	s.checkEachNode(t, func(_ *testing.T, node *cluster.Host) netip.Addr { return node.IPv4 })
 	s.run(t, "explains and diagnoses", s.diagnoses)
+	s.run(t, "is scraped, logs and shows its configuration", s.isObserved)
 	s.run(t, "refuses the kubelet's port", s.refusesKubeletPort)
 	s.run(t, "refuses a hostPort", s.refusesHostPort)
 	s.run(t, "refuses a port that is not allowed", s.refusesOtherPort)

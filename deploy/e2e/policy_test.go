@@ -97,8 +97,8 @@ func (p poolSite) invalidPolicy(t *testing.T) {
 }
 
 // keptPolicy follows an uninstall, which must not unlock the routes of the next install.
-func (p poolSite) keptPolicy(t *testing.T) {
-	if kept := p.get(t, "edgepolicies", "{.items[*].metadata.name}"); kept != "lock" {
+func (s *site) keptPolicy(t *testing.T) {
+	if kept := s.get(t, "edgepolicies", "{.items[*].metadata.name}"); kept != "lock" {
 		t.Errorf("the EdgePolicies left are %q, want lock", kept)
 	}
 }

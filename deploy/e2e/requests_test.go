@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"net/netip"
+	"strings"
 	"testing"
 
 	"sluice.dev/sluice/deploy/e2e/cluster"
@@ -67,8 +68,8 @@ func (s *site) checkClientAddress(t *testing.T, gateway netip.Addr) {
 func (s *site) adminOf(t *testing.T, node *cluster.Host) (*traffic.Client, string) {
 	t.Helper()
 	pods := fmt.Sprintf("pods %s --selector=%s --field-selector=spec.nodeName=%s", inSluice, nodePods, node)
-	if podIP := s.get(t, pods, "{.items[*].status.podIP}"); podIP != node.IPv4.String() {
-		return traffic.NewClient(node), "http://" + podIP + ":9901"
+	if !strings.Contains(s.get(t, pods, "{.items[*].spec.containers[*].args}"), "--admin=127.0.0.1:") {
+		return traffic.NewClient(node), "http://" + s.get(t, pods, "{.items[*].status.podIP}") + ":9901"
 	}
 	return traffic.NewClient(node), adminURL
 }
