@@ -18,6 +18,7 @@ import (
 	"sluice.dev/sluice/controller/api"
 	"sluice.dev/sluice/controller/objects"
 	"sluice.dev/sluice/controller/translate"
+	"sluice.dev/sluice/controller/wake"
 	"sluice.dev/sluice/dataplane/config"
 )
 
@@ -47,7 +48,7 @@ type Parts struct {
 
 // Node must be made by New.
 type Node struct {
-	recheck chan struct{}
+	recheck wake.Signal
 	parts   Parts
 
 	mu       sync.Mutex
@@ -58,17 +59,12 @@ type Node struct {
 
 // New returns a Node that does nothing until Run.
 func New() *Node {
-	return &Node{recheck: make(chan struct{}, 1), offers: map[types.NamespacedName]*translate.Offer{}}
+	return &Node{recheck: wake.New(), offers: map[types.NamespacedName]*translate.Offer{}}
 }
 
 // Recheck says that the engine or the host has gained or lost something by itself.
 // It never blocks.
-func (n *Node) Recheck() {
-	select {
-	case n.recheck <- struct{}{}:
-	default:
-	}
-}
+func (n *Node) Recheck() { n.recheck.Raise() }
 
 // Run follows the source until ctx ends. Nothing is touched before its first batch.
 func (n *Node) Run(ctx context.Context, parts Parts) error {
