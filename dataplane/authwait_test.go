@@ -80,3 +80,12 @@ func TestPipelinedRequestsAreJudgedOneByOneAfterAHalfClose(t *testing.T) {
 		t.Errorf("the statuses and the backend's bodies are %q", got)
 	}
 }
+
+func TestARefusedUploadThatNeverEndsIsReset(t *testing.T) {
+	p := startGateway(t, new(routes).prefix("/", config.Rule{Policy: guardedBy(onlyElsewhere)})).dialFrames(t)
+	p.request(1, "HEAD", false)
+	p.expect("HEADERS 1 403", "RST 1 NO_ERROR")
+	_ = p.WriteData(1, true, nil)
+	p.request(3, "HEAD", true)
+	p.expect("HEADERS 3 403")
+}

@@ -46,6 +46,9 @@ type Downstream struct {
 
 	headTimer  loop.Timer
 	timedBlock int // the count of blocks when headTimer was set, plus one
+
+	lingerTimer loop.Timer
+	lingering   bool // the timer is set
 }
 
 // Serve takes over a client's connection after its Preface. The connection's timer
@@ -54,6 +57,7 @@ func (c *Codec) Serve(conn *loop.Conn, client message.Client, limits *config.Lim
 	d := &Downstream{server: server, client: client}
 	d.serving, d.limits = true, limits
 	d.headTimer.Init(c.loop, (*slowHead)(d))
+	d.lingerTimer.Init(c.loop, (*lingerer)(d))
 	d.start(c, conn, d, clientWindow, http2.Setting{ID: http2.SettingMaxConcurrentStreams, Val: uint32(limits.Streams)})
 	conn.HandOver(d)
 	return d
@@ -190,6 +194,7 @@ func (d *Downstream) writeHead(st *stream, h *message.Head) {
 	}
 	d.chatter.earn(reward)
 	d.resets.earn(1)
+	d.lingerIfRefused(st, h)
 	st.sendHead(block, h, st.toHEAD)
 }
 
@@ -238,5 +243,6 @@ func (d *Downstream) Expire() {
 func (d *Downstream) Closed() {
 	defer d.server.Disconnected()
 	d.headTimer.Release()
+	d.lingerTimer.Release()
 	d.release(clientGone)
 }

@@ -42,6 +42,8 @@ type stream struct {
 	toHEAD     bool
 	lastMoved  time.Duration
 
+	lingersUntil time.Duration // before which it is not reset for being answered
+
 	writtenPrior int64 // the connection's Written when the request was queued
 	stalled      bool  // the peer awaits Resume
 	queued       bool  // in session.waiting
@@ -155,7 +157,7 @@ func (st *stream) settle() {
 	}
 	if st.onWire && st.sentEnd && st.in.ended {
 		st.leaveWire()
-	} else if st.onWire && st.sentEnd && st.peer == nil {
+	} else if st.onWire && st.sentEnd && st.peer == nil && st.lingersUntil == 0 {
 		st.reset(http2.ErrCodeNo) // the rest is not wanted (RFC 9113, 8.1)
 	}
 	if st.onWire || st.peer != nil || st.busy || st.queued || st.deferred {
