@@ -112,6 +112,10 @@ func reuse[T any](previous, next *T) *T {
 func translateEdgePolicy(res *resolver, spec *edgeSpec) *edgePolicy {
 	p := &edgePolicy{generation: spec.generation, effect: &effect{seniority: spec.seniority, name: res.from.name()}}
 	p.readTargets(spec.TargetRefs)
+	if reflect.DeepEqual(*spec.EdgePolicySpec, api.EdgePolicySpec{TargetRefs: spec.TargetRefs}) {
+		// The schema forbids this, so its file was refused, or its fields are a later release's.
+		p.invalid = append(p.invalid, invalidPolicy("nothing but its targets can be read")...)
+	}
 	p.readClients(spec.Clients)
 	p.readLimits(orZero(spec.Limits))
 	p.checkPortTargets()

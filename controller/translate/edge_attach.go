@@ -60,7 +60,10 @@ func namedStreams(e *effect) *config.Guard {
 }
 
 // sum is what the layers so far add up to. They come from the broadest to the narrowest.
-type sum struct{ config.Policy }
+type sum struct {
+	config.Policy
+	places map[string]int // of the guards, by name
+}
 
 func (s *sum) add(l layer, guardOf traffic) {
 	for _, e := range slices.Concat(l.effects, l.strays) {
@@ -80,8 +83,11 @@ func (s *sum) addGuard(guard *config.Guard) {
 	if guard == nil {
 		return
 	}
-	if at := slices.IndexFunc(s.Guards, func(g *config.Guard) bool { return g.Name == guard.Name }); at < 0 {
-		s.Guards = append(s.Guards, guard)
+	if s.places == nil {
+		s.places = map[string]int{}
+	}
+	if at, found := s.places[guard.Name]; !found {
+		s.places[guard.Name], s.Guards = len(s.Guards), append(s.Guards, guard)
 	} else if guard.Invalid {
 		s.Guards[at] = guard
 	}
@@ -114,7 +120,7 @@ func (rt *route) guardRules(rules []rule) {
 		guardOf = namedStreams
 	}
 	for i := range rules {
-		r, total := &rules[i], sum{config.Policy{IdentityHeaders: identities}}
+		r, total := &rules[i], sum{Policy: config.Policy{IdentityHeaders: identities}}
 		total.add(whole, guardOf)
 		total.add(policies.section(r.action.Name), guardOf)
 		r.action.Policy = total.policy()

@@ -33,13 +33,17 @@ type scene struct {
 	streams []string
 }
 
+// has takes "" for the whole object.
+func (s scene) has(section string) bool { return section == "" || slices.Contains(s.sections, section) }
+
 // updateReaches runs after the routes, which schedule the policies that name them.
 func (t *Translator) updateReaches() {
+	winners := seniors{}
 	t.reachStage.Run(func(name objectName, reader *track.Reader) bool {
 		p, exists := t.edgePolicies.Get(reader, name)
 		var next reach
 		if exists {
-			next = (&resolver{Translator: t, reader: reader}).reachOf(p)
+			next = (&resolver{Translator: t, reader: reader}).reachOf(p, winners)
 		}
 		if previous, _ := t.reaches.Peek(name); t.reaches.Put(name, next, exists) {
 			t.accountReach(next, +1)
@@ -60,7 +64,7 @@ func (t *Translator) accountReach(r reach, delta int) {
 	}
 }
 
-func (res *resolver) reachOf(p *edgePolicy) reach {
+func (res *resolver) reachOf(p *edgePolicy, winners seniors) reach {
 	r := reach{uses: p.uses}
 	for _, target := range p.targets {
 		s := res.sceneOf(target.ID)
@@ -71,7 +75,7 @@ func (res *resolver) reachOf(p *edgePolicy) reach {
 			r.checkStreams(p, target, s)
 			r.checkSiblings(p, target, s)
 			if len(p.exchangeFields)+len(p.portFields) > 0 { // or else other policies' changes are nothing to it
-				r.checkRivals(p, target, s, attachedTo(target.ID, res.effects.Get(res.reader, target.ID)))
+				r.checkRivals(p, target, s, winners.of(res, target.ID, s))
 			}
 		}
 	}
@@ -104,7 +108,7 @@ func (r *reach) find(p *edgePolicy, target edgeTarget, s scene) (found bool) {
 	switch {
 	case s.gateways == nil:
 		why = edgeTarget{ID: target.ID}.String() + " does not exist, or no Gateway of Sluice's serves it"
-	case target.section == "" || slices.Contains(s.sections, target.section):
+	case s.has(target.section):
 		return true
 	case ownsListeners(target.Kind):
 		why = target.String() + " does not exist"
@@ -143,27 +147,6 @@ func (r *reach) checkSiblings(p *edgePolicy, target edgeTarget, s scene) {
 	for _, entry := range s.entries {
 		if open := entry.Value; protected.has(entry.Match.Path) && !open.Invalid && !restricts(open.Policy) && open.Filters.ExternalAuth == nil {
 			r.notes = appendNew(r.notes, fmt.Sprintf("rules[%d] has the same path as %s, and is open", open.Index, target))
-		}
-	}
-}
-
-// checkRivals finds the settings that an older policy overrides. One for a narrower
-// target is no rival: that is what it is for.
-func (r *reach) checkRivals(p *edgePolicy, target edgeTarget, s scene, policies attached) {
-	sameSection := func(section string) bool { return section == target.section }
-	samePort := func(section string) bool {
-		return sameSection(section) || section != "" && target.section != "" && s.ports[section] == s.ports[target.section]
-	}
-	r.checkFields(p, target, policies, sameSection, func(e *effect) []string { return e.exchangeFields })
-	r.checkFields(p, target, policies, samePort, func(e *effect) []string { return e.portFields })
-}
-
-func (r *reach) checkFields(p *edgePolicy, target edgeTarget, policies attached, rivals func(section string) bool, fieldsOf func(*effect) []string) {
-	for _, field := range fieldsOf(p.effect) {
-		setters := only(policies.naming(rivals), func(e *effect) bool { return slices.Contains(fieldsOf(e), field) })
-		if senior := setters[0].name; senior != p.name {
-			r.conflicts.add(problemf(gatewayv1.PolicyReasonConflicted,
-				"EdgePolicy %s has precedence for %s, and the rest of this policy holds", senior, field), "%s", target)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package translate
 import (
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"go4.org/netipx"
 
 	"sluice.dev/sluice/controller/api"
+	"sluice.dev/sluice/controller/objects"
 	"sluice.dev/sluice/dataplane/access"
 	"sluice.dev/sluice/dataplane/config"
 )
@@ -116,5 +118,47 @@ func TestAcceptedPolicySaysWhatItLeavesOpen(t *testing.T) {
 		manifests := strings.Join([]string{withTCP, canary, admins, edited(lock, "kind: HTTPRoute, name: shop", target)}, "\n---\n")
 		report, _ := translated(Options{AnyClass: true}, decode(t, manifests)).ReportOf(ID{kindEdgePolicy, "default", "lock"})
 		sameText(t, target, report.Conditions[0].Message, "The policy is valid"+want)
+	}
+}
+
+func TestAPolicyOfOnlyTargetsClosesThem(t *testing.T) {
+	translator := translated(Options{AnyClass: true}, decode(t, strings.Join([]string{edge, shop, edited(lock, ", basicAuth: {secretRef: {name: admins}}", "")}, "\n---\n")))
+	rule := translator.routes[ID{kindHTTPRoute, "default", "shop"}].rules.entries[0].Value
+	sameText(t, "policy", describePolicy(rule.Policy), " guard{default/lock INVALID}")
+}
+
+// crowded gives a Gateway with n policies that all set the same limits.
+func crowded(t testing.TB, n int) []objects.Object {
+	all := decode(t, edge+"\n---\n"+edited(fence, "streams: 8", "streams: 8, requestBodySize: 1"))
+	for i := range n - 1 {
+		rival := all[1].DeepCopyObject().(objects.Object)
+		rival.SetName(fmt.Sprint("rival-", i))
+		all = append(all, rival)
+	}
+	return all
+}
+
+func TestRivalPoliciesCostInProportion(t *testing.T) {
+	allocated := func(n int) uint64 {
+		var before, after runtime.MemStats
+		all := crowded(t, n)
+		runtime.ReadMemStats(&before)
+		translated(Options{AnyClass: true}, all)
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if few, many := allocated(100), allocated(1000); many > 20*few {
+		t.Errorf("100 policies allocate %d bytes, and 1,000 allocate %d", few, many)
+	}
+}
+
+func BenchmarkRivalPolicies(b *testing.B) {
+	for _, n := range []int{1000, 10000} {
+		all := crowded(b, n)
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				translated(Options{AnyClass: true}, all)
+			}
+		})
 	}
 }
