@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -20,8 +21,9 @@ func checkCommand() *cobra.Command {
 		Long: `Validate manifests as the API server would, and print the conditions that
 "sluice serve" would give each Gateway and route. Exit with 1 if a file is
 invalid, if a condition is bad (marked "!"), or if there is no Gateway.
-Warn, without failing, of a match that an identical one always beats, and of
-a rule whose policy a client can get round.`,
+Warn, without failing, of a match that an identical one always beats, of a
+rule whose policy a client can get round, and of Ingresses and other gateways'
+policies, which Sluice ignores.`,
 		Example: `  sluice check -f deploy/examples
   sluice check -f gateway.yaml --backend web=127.0.0.1:3000
   helm template ./chart | sluice check -f -
@@ -93,9 +95,16 @@ func (r checkResult) printText(line printLine) {
 			line("  %s %s", marks[condition.OK], condition.text)
 		}
 	}
+	if slices.ContainsFunc(r.Objects, checkedObject.lacksBackend) {
+		line("hint: %s", explain.BackendHint)
+	}
 	for _, warning := range r.Warnings {
 		line("warning: %s", warning.Message)
 	}
+}
+
+func (o checkedObject) lacksBackend() bool {
+	return slices.ContainsFunc(o.Conditions, func(c checkedCondition) bool { return c.Reason == "BackendNotFound" })
 }
 
 func judge(reports []translate.ObjectReport) error {

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"sluice.dev/sluice/controller"
 	"sluice.dev/sluice/dataplane"
 	"sluice.dev/sluice/dataplane/admin"
@@ -23,6 +25,8 @@ type job struct {
 	retired func()
 	// drained, if set, has what is left of the drain timeout once every connection is closed.
 	drained func(context.Context) error
+	// metrics are those that only this command has.
+	metrics []prometheus.Collector
 }
 
 // serve runs an engine until a signal comes or a successor dismisses it, and then drains it.
@@ -48,7 +52,7 @@ func (e *engineFlags) serve(j job) error {
 	if err != nil {
 		return err
 	}
-	server.Handler = admin.Handler(engine, controller.Metrics()...)
+	server.Handler = admin.Handler(engine, append(controller.Metrics(), j.metrics...)...)
 	defer e.drain(engine, j)
 	if err := e.openAdmin(serving, server); err != nil {
 		return err

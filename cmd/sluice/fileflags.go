@@ -66,11 +66,13 @@ func (f *fileFlags) load(ctx context.Context) (*explain.Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := files.Load(f.paths)
+	loaded, ignored, err := files.LoadWithWarnings(f.paths)
 	if err != nil {
 		return nil, err
 	}
-	return explain.NewSite(loaded, options), nil
+	site := explain.NewSite(loaded, options)
+	site.Ignored = ignored
+	return site, nil
 }
 
 func parseBackend(ctx context.Context, value string) (name string, endpoints []netip.AddrPort, err error) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
 
 	"sluice.dev/sluice/controller/source/files"
@@ -57,7 +58,12 @@ func serveFiles(manifests *fileFlags, engine *engineFlags, probation time.Durati
 		time.AfterFunc(probation, e.DismissPredecessors)
 		return nil
 	}
-	return engine.serve(manifestJob(files.New(manifests.paths, log), options, log, started))
+	source := files.New(manifests.paths, log)
+	j := manifestJob(source, options, log, started)
+	j.metrics = append(j.metrics, prometheus.NewGaugeFunc(
+		prometheus.GaugeOpts{Name: "sluice_files_in_error", Help: "Manifest files that cannot be loaded as they are."},
+		func() float64 { return float64(source.InError()) }))
+	return engine.serve(j)
 }
 
 // requireNoRival fails if a port stays with another Sluice process. Serving the rest

@@ -17,6 +17,10 @@ func lockOn(target string) string {
 		"spec: {access: {allow: [10.0.0.0/8]}, targetRefs: [{group: gateway.networking.k8s.io, kind: HTTPRoute, " + target + "}]}\n"
 }
 
+func foreignPolicy(targets string) string {
+	return "---\n{apiVersion: gateway.nginx.org/v1alpha1, kind: ClientSettingsPolicy, metadata: {name: body}, spec: {" + targets + "}}\n"
+}
+
 func TestCheckWarns(t *testing.T) {
 	const onBoth, onOne, onNamed = "parentRefs: [{name: edge}], ", "parentRefs: [{name: edge, sectionName: l0}], ", "parentRefs: [{name: edge, sectionName: named}], "
 	const toX = "rules: [{matches: [{path: {value: /x}}]}]"
@@ -36,7 +40,14 @@ func TestCheckWarns(t *testing.T) {
 			routeWith("a", onOne+"rules: [{name: main}, {matches: [{headers: [{name: canary, value: x}]}]}]") + lockOn("name: a, sectionName: main"),
 			`unprotected: HTTPRoute default/a rules[0] (main) loses requests with path prefix "/", header canary "x" to HTTPRoute default/a rules[1]`,
 		},
-		"the route is locked": {routeWith("a", onOne+"rules: [{}, {matches: [{headers: [{name: canary, value: x}]}]}]") + lockOn("name: a"), ""},
+		"an Ingress": {"---\n{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: old}}\n", "ignored: Ingress default/old is ignored"},
+		"another's policy": {
+			routeWith("a", onOne+toX) + foreignPolicy("targetRefs: [{kind: HTTPRoute, name: b}, {kind: HTTPRoute, name: a}]"),
+			"ignored: ClientSettingsPolicy default/body (gateway.nginx.org) is ignored, so it does not hold for HTTPRoute default/a",
+		},
+		"with one target":       {foreignPolicy("targetRef: {kind: Gateway, name: edge}"), "does not hold for Gateway default/edge"},
+		"for another's Gateway": {foreignPolicy("targetRef: {kind: Gateway, name: old}"), ""},
+		"the route is locked":   {routeWith("a", onOne+"rules: [{}, {matches: [{headers: [{name: canary, value: x}]}]}]") + lockOn("name: a"), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := write(t, t.TempDir(), "all.yaml", gateway("80")+"  - {name: named, protocol: HTTP, port: 81, hostname: shop.test}\n"+c.manifests)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice.dev/sluice/controller/api"
 	"sluice.dev/sluice/controller/objects"
 	"sluice.dev/sluice/controller/translate"
 )
@@ -15,7 +16,11 @@ import (
 // Site is a configuration, from files or from a cluster.
 type Site struct {
 	*translate.Translator
-	ids []translate.ID
+	// Ignored has a line for each manifest that is meant for another gateway.
+	Ignored []string
+
+	ids      []translate.ID
+	policies []*api.EdgePolicy
 	statuses
 }
 
@@ -35,6 +40,9 @@ func NewSite(loaded []objects.Object, options translate.Options) *Site {
 	for i, object := range loaded {
 		changes[i].Object = object
 		s.ids = append(s.ids, idOf(object))
+		if policy, ok := object.(*api.EdgePolicy); ok {
+			s.policies = append(s.policies, policy)
+		}
 	}
 	s.Apply(changes)
 	return s

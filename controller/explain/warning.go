@@ -7,12 +7,13 @@ import (
 	"sluice.dev/sluice/controller/translate"
 )
 
-// Warning is about a match that loses to another in a way that is probably not meant.
+// Warning is about a match that loses to another in a way that is probably not meant,
+// or about a manifest that is ignored.
 type Warning struct {
-	// Type is "shadowed" or, if the loser has a policy that the winner lacks, "unprotected".
+	// Type is "ignored", "shadowed" or, if the loser has a policy that the winner lacks, "unprotected".
 	Type     string   `json:"type"`
-	Rule     Rule     `json:"rule"`
-	Winner   Rule     `json:"winner"`
+	Rule     Rule     `json:"rule,omitzero"`
+	Winner   Rule     `json:"winner,omitzero"`
 	Policies []string `json:"policies,omitempty"`
 	Message  string   `json:"message"`
 }
@@ -28,6 +29,9 @@ func (s *Site) Warnings() (warnings []Warning) {
 	}
 	for _, detour := range s.Detours() {
 		warnings = append(warnings, warningOf(detour.Shadow, detour.ByMatch.String(), "%s loses requests with %s to %s"))
+	}
+	for _, line := range s.Ignored {
+		warnings = append(warnings, Warning{Type: "ignored", Message: line})
 	}
 	return warnings
 }

@@ -196,7 +196,7 @@ func (p prometheus) alertQueries(t *testing.T) (queries []string) {
 		}
 	}
 	must(t, p.get("rules", &data))
-	calm := regexp.MustCompile(`^Sluice(Down|PortUnavailable|Overloaded|Panicked|AccessLogDropping)$`)
+	calm := regexp.MustCompile(`^Sluice(Down|FilesInError|PortUnavailable|Overloaded|Panicked|AccessLogDropping)$`)
 	for _, rule := range data.Groups[0].Rules {
 		if calm.MatchString(rule.Name) {
 			rule.Query = regexp.MustCompile(` (>|==) 0$`).ReplaceAllString(rule.Query, "")

@@ -34,6 +34,8 @@ type view struct {
 	problems map[string]problems
 	// waiting is true if a file was passed over because it is being written.
 	waiting bool
+	// obscure has the files that may hold an EdgePolicy whose targets cannot be read.
+	obscure []string
 }
 
 // scan reads what has changed on disk, giving writers the patience given.
@@ -49,6 +51,7 @@ func (c *catalog) scan(now time.Time, patience time.Duration) *view {
 	v.waiting = slices.Contains(waiting, true)
 	c.followRenames(v)
 	c.merge(v)
+	c.coverRefused(v)
 	return v
 }
 

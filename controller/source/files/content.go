@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"sluice.dev/sluice/controller/api"
 	"sluice.dev/sluice/controller/objects"
 	"sluice.dev/sluice/controller/source/files/admission"
 )
@@ -25,6 +26,10 @@ type content struct {
 	// lack their object.
 	definitions []definition
 	memo        memo
+
+	unread  []admission.Unread
+	locks   []*api.EdgePolicy // as in admission.Verdict
+	obscure bool              // whether there may be one more, whose targets cannot be read
 }
 
 // definition is an object and where it was found.
@@ -60,6 +65,7 @@ func (p parser) file(path string, data []byte) *content {
 	for line, part := range sections(text) {
 		if pending = append(pending, section{line: line, text: part}); len(pending) == batch {
 			if c.parse(p, pending); len(c.problems) > maxProblems {
+				c.obscure = mentionsPolicy(text)
 				return c
 			}
 			pending = pending[:0]
@@ -83,6 +89,7 @@ func (c *content) parse(p parser, sections []section) {
 		c.memo.sections[s.digest] = s.entries
 		for _, e := range s.entries {
 			c.add(place{c.path, s.line}, e)
+			c.noteLock(e, s.text)
 		}
 	}
 }
@@ -91,6 +98,9 @@ func (c *content) add(at place, e entry) {
 	c.memo.verdicts[e.digest] = e.Verdict
 	for _, err := range slices.Concat(e.duplicates, e.Errors) {
 		c.problems = append(c.problems, problem{at, e.ID, err})
+	}
+	if e.Unread != nil {
+		c.unread = append(c.unread, *e.Unread)
 	}
 	if e.ID.Name != "" {
 		c.definitions = append(c.definitions, definition{e.ID, e.Object, at, e.Incidental})

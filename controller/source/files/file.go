@@ -67,7 +67,7 @@ func (f *file) parse(path string, data []byte, err error) *content {
 	switch {
 	case err != nil:
 		return unreadable(path, err)
-	case len(bytes.TrimSpace(data)) == 0 && len(f.served.definitions) > 0:
+	case len(bytes.TrimSpace(data)) == 0 && (len(f.served.definitions) > 0 || f.latest.locks != nil || f.obscure()):
 		return unreadable(path, errEmptied)
 	case sha256.Sum256(data) == f.latest.digest:
 		return f.latest

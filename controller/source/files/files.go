@@ -5,6 +5,8 @@ package files
 import (
 	"context"
 	"log/slog"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"sluice.dev/sluice/controller/objects"
@@ -13,12 +15,19 @@ import (
 // Load reads files and folders once, and "-" as standard input. It returns
 // their objects by kind, namespace and name, or else a line for each fault.
 func Load(paths []string) ([]objects.Object, error) {
-	changes, err := newCatalog(paths).load()
-	var loaded []objects.Object
+	loaded, _, err := LoadWithWarnings(paths)
+	return loaded, err
+}
+
+// LoadWithWarnings also gives a line for each manifest that Sluice ignores though it
+// seems to be about the same traffic.
+func LoadWithWarnings(paths []string) (loaded []objects.Object, warnings []string, err error) {
+	c := newCatalog(paths)
+	changes, err := c.load()
 	for _, change := range changes {
 		loaded = append(loaded, change.Object)
 	}
-	return loaded, err
+	return loaded, c.warnings(), err
 }
 
 // Parse is Load for one file's bytes, in their own order. Errors cite the name.
@@ -56,13 +65,18 @@ type Source struct {
 	hold    hold
 	poll    time.Duration
 	logged  map[string]string // each path's current error
-	warned  bool              // that a folder cannot be watched
+	inError atomic.Int64
+	warned  bool // that a folder cannot be watched
 }
 
 // New returns a Source for the same paths that Load takes. It can run once.
 func New(paths []string, log *slog.Logger) *Source {
 	return &Source{log: log, catalog: newCatalog(paths), poll: pollInterval}
 }
+
+// InError counts the files, and the paths given, that cannot be loaded as they are.
+// Any goroutine may call it.
+func (s *Source) InError() int { return int(s.inError.Load()) }
 
 // Run implements objects.Source. A bad file is an error only at the start.
 func (s *Source) Run(ctx context.Context, deliver func([]objects.Change)) error {
@@ -114,6 +128,9 @@ func (s *Source) report(v *view) {
 		if err := problems.err(); err != nil {
 			if current[path] = err.Error(); current[path] != s.logged[path] {
 				s.log.Error("keeping the last good manifests", "path", path, "error", current[path])
+				if slices.Contains(v.obscure, path) {
+					s.log.Warn("changes to routes and policies wait for a file that may have an EdgePolicy whose targets cannot be read", "path", path)
+				}
 			}
 		}
 	}
@@ -123,4 +140,5 @@ func (s *Source) report(v *view) {
 		}
 	}
 	s.logged = current
+	s.inError.Store(int64(len(current)))
 }

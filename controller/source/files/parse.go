@@ -66,7 +66,7 @@ func (p parser) document(d document) []entry {
 	// "---" has let it overwrite one that may be ours.
 	if e.Strict() || slices.Contains(d.duplicates, "kind") {
 		e.duplicates = duplicateErrors(d.duplicates)
-	} else if e.Object == nil && e.Errors == nil {
+	} else if e.Object == nil && e.Errors == nil && e.Unread == nil {
 		return nil
 	}
 	return []entry{e}

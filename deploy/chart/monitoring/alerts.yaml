@@ -34,6 +34,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: '{{ $value }} objects of kind {{ $labels.kind }} are not served as written. Their status says why.'
+      - alert: SluiceFilesInError
+        expr: sluice_files_in_error > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} cannot load {{ $value }} manifest files, and would not start again. Its log says why.'
       - alert: SluicePortUnavailable
         expr: sluice_unavailable_ports > 0
         for: 5m

@@ -61,6 +61,16 @@ tests:
             exp_annotations: {summary: '2 objects of kind HTTPRoute are not served as written. Their status says why.'}
   - interval: 1m
     input_series:
+      - {series: 'sluice_files_in_error{instance="a"}', values: 0x9 2x20}
+    alert_rule_test:
+      - {alertname: SluiceFilesInError, eval_time: 9m}
+      - alertname: SluiceFilesInError
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: 'a cannot load 2 manifest files, and would not start again. Its log says why.'}
+  - interval: 1m
+    input_series:
       - {series: 'sluice_unavailable_ports{instance="a"}', values: 0x9 2x20}
     alert_rule_test:
       - {alertname: SluicePortUnavailable, eval_time: 9m}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"sluice.dev/sluice/controller/api"
 	"sluice.dev/sluice/controller/objects"
 )
 
@@ -44,6 +45,11 @@ type Verdict struct {
 	// Incidental marks a Secret or ConfigMap with nothing in it for Sluice. It
 	// serves only to tell whoever refers to it what it lacks.
 	Incidental bool
+	// Lock is set for an EdgePolicy that may be meant to keep somebody out. It is the
+	// Object or, beside Errors, has only the targets, and none unless all can be read.
+	Lock *api.EdgePolicy
+	// Unread is set only if there is neither an Object nor Errors.
+	Unread *Unread
 }
 
 // Strict reports whether a field that was given twice is a fault. Charts repeat
@@ -55,12 +61,21 @@ func (v Verdict) Strict() bool {
 // Admit judges a manifest, given as decoded JSON, which it may change.
 func Admit(manifest map[string]any) Verdict {
 	u := &unstructured.Unstructured{Object: manifest}
+	lock := lockOf(u)
+	verdict := judge(u)
+	if verdict.Lock = lock; lock != nil && verdict.Object != nil {
+		verdict.Lock = verdict.Object.(*api.EdgePolicy)
+	}
+	return verdict
+}
+
+func judge(u *unstructured.Unstructured) Verdict {
 	k, err := kindOf(u)
 	if err != nil {
 		return Verdict{ID: ID{u.GetKind(), u.GetNamespace(), u.GetName()}, Errors: []error{err}}
 	}
 	if k == nil {
-		return Verdict{}
+		return Verdict{Unread: unreadOf(u)}
 	}
 	verdict := Verdict{ID: k.identify(u), Incidental: isIncidental(u)}
 	verdict.Object, verdict.Errors = k.admit(u, verdict.ID.Namespace)
