@@ -18,6 +18,7 @@ func TestCheck(t *testing.T) {
 		"the example":     {[]string{"-f", "../../deploy/examples"}, "HTTPRoute default/shop: OK\n    parent default/demo: Accepted=True", ""},
 		"a shell pattern": {[]string{"-f", edge, web, "--backend", "web=[::1]:3000"}, "HTTPRoute default/a: OK", ""},
 		"no backend":      {[]string{"-f", edge, "-f", web}, "NOT OK\n    parent default/edge: Accepted=True", "sluice: not OK: 1 of 2 objects\n"},
+		"a hint":          {[]string{"-f", edge, web}, "\nhint: from files, give a Service its address with --backend", "sluice: not OK: 1 of 2 objects\n"},
 		"no Gateway":      {[]string{"-f", t.TempDir()}, "", "sluice: the manifests have no Gateway (subfolders are not read)\n"},
 		"no files":        {[]string{"-f", "a", "b"}, "", "sluice: a: no such file or directory\nsluice: b: no such file or directory\n"},
 		"unknown flag":    {[]string{"--nope"}, "", "sluice: unknown flag: --nope (see sluice check --help)\n"},

@@ -119,7 +119,7 @@ func TestExplainRefusesBadQuestions(t *testing.T) {
 		"--rivals cannot be negative":  {"--rivals=-1", "a"},
 		"must be one of [text json]":   {"-o", "yaml", "a"},
 		"none of the others can be":    {"--context", "x", "a"},
-		`no Gateway "x", only: default/edge, default/inner`: {"--gateway", "x", "a"},
+		`no Gateway "x" of Sluice's, only: default/edge, default/inner`: {"--gateway", "x", "a"},
 	} {
 		status, stdout, stderr := invoke(t, append([]string{"explain", "-f", "testdata/explain.yaml"}, args...)...)
 		if expectText(t, stderr, want); status != 1 || stdout != "" {

@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,23 +18,13 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/tools/pager"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"sluice.dev/sluice/controller/address"
 	"sluice.dev/sluice/controller/api"
 	"sluice.dev/sluice/controller/objects"
+	"sluice.dev/sluice/controller/source/cluster"
 	"sluice.dev/sluice/controller/translate"
 )
-
-// clusterKinds are a node's, but for Secrets. Any served version fits the type of the one given.
-var clusterKinds = map[schema.GroupVersion][]string{
-	corev1.SchemeGroupVersion:      {"Namespace", "Service", "ConfigMap"},
-	discoveryv1.SchemeGroupVersion: {"EndpointSlice"},
-	api.GroupVersion:               {"Placement", kindEdgePolicy},
-	schema.GroupVersion(gatewayv1.GroupVersion): {
-		"GatewayClass", "Gateway", "ListenerSet", "HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute", "ReferenceGrant", "BackendTLSPolicy",
-	},
-}
 
 // reachTimeout is for the first answer. Lists of a large cluster may take longer.
 const reachTimeout = 5 * time.Second
@@ -43,7 +32,6 @@ const reachTimeout = 5 * time.Second
 type clusterReader struct {
 	client dynamic.Interface
 	served meta.RESTMapper
-	scheme *runtime.Scheme
 }
 
 // ReadCluster lists what the nodes watch, once. planOf reads a node's arguments.
@@ -81,17 +69,13 @@ func newClusterReader(ctx context.Context, config *rest.Config) (*clusterReader,
 	if err != nil {
 		return nil, err
 	}
-	r := &clusterReader{served: restmapper.NewDiscoveryRESTMapper(groups), scheme: runtime.NewScheme()}
-	r.client, err = dynamic.NewForConfig(config)
-	return r, errors.Join(err, corev1.AddToScheme(r.scheme), discoveryv1.AddToScheme(r.scheme), api.AddToScheme(r.scheme), gatewayv1.Install(r.scheme))
+	client, err := dynamic.NewForConfig(config)
+	return &clusterReader{client, restmapper.NewDiscoveryRESTMapper(groups)}, err
 }
 
-// each visits nothing for a kind that has no CRD.
 func (r *clusterReader) each(ctx context.Context, kind schema.GroupKind, namespace, labels string, visit func(*unstructured.Unstructured) error) error {
 	mapping, err := r.served.RESTMapping(kind)
-	if meta.IsNoMatchError(err) {
-		return nil
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
@@ -118,31 +102,30 @@ func (r *clusterReader) findNodes(ctx context.Context, planOf func([]string) (ad
 	return namespace, plan, err
 }
 
-func (r *clusterReader) readAll(ctx context.Context, ownNamespace string) (loaded []objects.Object, err error) {
+// readAll leaves out Secrets.
+func (r *clusterReader) readAll(ctx context.Context, ownNamespace string) ([]objects.Object, error) {
+	kinds := slices.DeleteFunc(cluster.NodeKinds(ownNamespace), func(k cluster.Listed) bool { return k.Kind == "Secret" })
+	found, errs := make([][]objects.Object, len(kinds)), make([]error, len(kinds))
 	var lists sync.WaitGroup
-	var mu sync.Mutex
-	for version, kinds := range clusterKinds {
-		for _, kind := range kinds {
-			lists.Go(func() {
-				found, listErr := r.readKind(ctx, version.WithKind(kind), map[string]string{"Placement": ownNamespace}[kind])
-				mu.Lock()
-				defer mu.Unlock()
-				loaded, err = append(loaded, found...), errors.Join(err, listErr)
-			})
-		}
+	for i, kind := range kinds {
+		lists.Go(func() { found[i], errs[i] = r.readKind(ctx, kind) })
 	}
 	lists.Wait()
-	return loaded, err
+	return slices.Concat(found...), errors.Join(errs...)
 }
 
-func (r *clusterReader) readKind(ctx context.Context, kind schema.GroupVersionKind, namespace string) (found []objects.Object, err error) {
-	err = r.each(ctx, kind.GroupKind(), namespace, "", func(item *unstructured.Unstructured) error {
-		object, err := r.scheme.New(kind)
-		if err != nil {
-			return err
-		}
-		found = append(found, object.(objects.Object))
+// readKind fails for a missing CRD where a node would wait for it: an answer without the policies would mislead.
+func (r *clusterReader) readKind(ctx context.Context, kind cluster.Listed) (found []objects.Object, err error) {
+	err = r.each(ctx, kind.GroupKind, kind.Namespace, "", func(item *unstructured.Unstructured) error {
+		object := kind.Empty.DeepCopyObject().(objects.Object)
+		found = append(found, object)
 		return runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, object)
 	})
-	return found, err
+	switch {
+	case !meta.IsNoMatchError(err):
+		return found, err
+	case kind.Optional:
+		return nil, nil
+	}
+	return nil, fmt.Errorf("the cluster does not serve %s, which Sluice needs", kind.GroupKind)
 }

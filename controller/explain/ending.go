@@ -20,7 +20,9 @@ func (v *visit) describeEndings(d *Visit) {
 	}
 	if first := v.Endings[0]; first.Backend == nil {
 		d.Answer = answerOf(first)
-		d.Summary = d.Answer.String()
+		if d.Summary = d.Answer.String(); first.Authenticated {
+			d.Summary = ifAuthenticated + ", " + d.Summary
+		}
 		return
 	}
 	for _, ending := range v.Endings {
@@ -32,12 +34,18 @@ func (v *visit) describeEndings(d *Visit) {
 	d.Summary, d.Mirrors, d.Settings = summarise(d), mirrorsOf(&v.Rule.Filters), v.settings()
 }
 
+const ifAuthenticated = "if authenticated"
+
 func summarise(d *Visit) string {
 	var parts []string
+	someOpen := slices.ContainsFunc(d.Backends, func(b Backend) bool { return b.Percent > 0 && !b.Authenticated })
 	for _, b := range d.Backends {
 		fate := "forwarded to " + b.Service
 		if b.Answer != nil {
 			fate = b.Answer.String()
+		}
+		if b.Authenticated && someOpen {
+			fate += " " + ifAuthenticated
 		}
 		if b.Percent == 100 {
 			parts = append(parts, fate)
@@ -45,15 +53,15 @@ func summarise(d *Visit) string {
 			parts = append(parts, fmt.Sprintf("%.4g%% %s", b.Percent, fate))
 		}
 	}
-	if slices.ContainsFunc(d.Policies, func(p Policy) bool { return p.Verdict == authenticates }) {
-		return "if authenticated, " + list(parts)
+	if someOpen {
+		return list(parts)
 	}
-	return list(parts)
+	return ifAuthenticated + ", " + list(parts)
 }
 
 func (v *visit) backend(ending proxy.Ending) Backend {
 	source := ending.Backend
-	b := Backend{Service: source.Service.String(), Weight: source.Weight, Percent: v.percent(source)}
+	b := Backend{Service: source.Service.String(), Weight: source.Weight, Percent: v.percent(source), Authenticated: ending.Authenticated}
 	b.Endpoints, b.MoreEndpoints = bounded(v.endpoints(source), maxEndpoints)
 	if ending.Request == nil {
 		b.Answer = answerOf(ending)

@@ -21,7 +21,7 @@ const (
 func (s *Site) Explain(c *Call) (Explanation, error) {
 	e := Explanation{Method: c.Method, URL: c.URL, Gateways: []Visit{}}
 	if c.Gateway != "" && !slices.ContainsFunc(s.Gateways(), c.allowsGateway) {
-		return e, fmt.Errorf("there is no Gateway %q, only: %s", c.Gateway, list(s.Gateways()))
+		return e, fmt.Errorf("there is no Gateway %q of Sluice's, only: %s", c.Gateway, list(s.Gateways()))
 	}
 	visits, err := s.rehearseAll(c)
 	for i, v := range visits {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"go4.org/netipx"
 
@@ -36,7 +37,7 @@ func (v *visit) policy(verdict proxy.Verdict) Policy {
 	p := Policy{Name: verdict.Name, Verdict: "passes", Checks: v.checks(verdict.Guard)}
 	switch {
 	case verdict.Invalid:
-		p.Verdict, p.Checks = "invalid", v.whyInvalid(verdict.Name)
+		p.Verdict, p.Checks = "invalid", v.faultsOfPolicy(verdict.Name)
 	case verdict.Refused:
 		p.Verdict = "denies"
 	case verdict.Basic != nil || verdict.External != nil:
@@ -45,10 +46,11 @@ func (v *visit) policy(verdict proxy.Verdict) Policy {
 	return p
 }
 
-func (v *visit) whyInvalid(policy string) (messages []string) {
+// faultsOfPolicy leaves out a message that another quotes.
+func (v *visit) faultsOfPolicy(policy string) (messages []string) {
 	messages = []string{}
 	for _, c := range v.site.faults(idNamed(kindEdgePolicy, policy)) {
-		if !slices.Contains(messages, c.Message) {
+		if !slices.ContainsFunc(messages, func(m string) bool { return strings.Contains(m, c.Message) }) {
 			messages = append(messages, c.Message)
 		}
 	}

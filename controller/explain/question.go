@@ -95,9 +95,11 @@ func (c *Call) readAuthority(authority string) error {
 	if err != nil || port == 0 {
 		return errors.New("it needs a port from 1 to 65535")
 	}
-	if c.authority, err = idna.ToASCII(parsed.Host); err != nil {
+	name, err := idna.ToASCII(parsed.Hostname())
+	if err != nil {
 		return err
 	}
+	c.authority = strings.Replace(parsed.Host, parsed.Hostname(), name, 1)
 	c.port, c.host = uint16(port), new(matcher.Scratch).Host(c.authority)
 	if ip, err := netip.ParseAddr(parsed.Hostname()); err == nil {
 		c.Address = cmp.Or(c.Address, ip.Unmap())

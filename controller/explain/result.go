@@ -113,6 +113,8 @@ type Backend struct {
 	MoreEndpoints int      `json:"moreEndpoints,omitempty"`
 	Protocol      string   `json:"protocol,omitempty"`
 	Request       *Request `json:"request,omitempty"`
+	// Authenticated says that only requests that pass authentication get this far.
+	Authenticated bool `json:"authenticated,omitempty"`
 	// ResponseHeaders are added to the backend's response.
 	ResponseHeaders []Header `json:"responseHeaders,omitempty"`
 	Answer          *Answer  `json:"answer,omitempty"`

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"sluice.dev/sluice/controller/translate"
 	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/message"
 	"sluice.dev/sluice/dataplane/proxy"
@@ -124,7 +123,7 @@ func (v *visit) notes() (notes []string) {
 	if v.Ambiguity != "" {
 		notes = append(notes, v.Ambiguity)
 	}
-	notes, _ = bounded(slices.Concat(notes, v.ruleFaults(), v.site.gatewayFaults(v.port.Gateway, v.Listener)), maxNotes)
+	notes, _ = bounded(slices.Concat(notes, v.ruleFaults(), v.policyFaults(), v.site.gatewayFaults(v.port.Gateway, v.Listener), v.strayPolicies()), maxNotes)
 	return notes
 }
 
@@ -134,16 +133,4 @@ func (v *visit) listenerHostnames() (hostnames []string) {
 	}
 	slices.Sort(hostnames)
 	return hostnames
-}
-
-func (v *visit) ruleFaults() (faults []string) {
-	if v.Rule == nil {
-		return nil
-	}
-	for _, c := range v.site.faults(translate.RouteID(v.Rule)) {
-		if strings.Contains(c.Message, fmt.Sprintf("rules[%d]", v.Rule.Index)) && !slices.Contains(faults, c.Message) {
-			faults = append(faults, c.Message)
-		}
-	}
-	return faults
 }

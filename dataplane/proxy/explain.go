@@ -60,6 +60,8 @@ type Ending struct {
 	// Response is our answer, or else holds what filters add to the backend's.
 	Response *message.Head
 	Reason   string
+	// Authenticated says that the request was taken to pass authentication on its way.
+	Authenticated bool
 }
 
 // Rehearse takes the text of an HTTP/1.1 head that a client sends to a port.
@@ -96,6 +98,7 @@ type actor struct {
 
 	exchange *exchange
 	last     progress // of the exchange, when it answered
+	policies policies // the same
 	ending   Ending
 }
 
@@ -110,7 +113,7 @@ func (s *Stage) newActor(l *loop.Loop, port *config.Port, client message.Client)
 func (a *actor) rehearse() Rehearsal {
 	first := a.play(nil)
 	r := Rehearsal{Caller: a.last.caller.Addr, Listener: a.last.listener, Rule: a.last.rule}
-	r.judge(policiesOf(r.Listener, r.Rule))
+	r.judge(a.policies)
 	r.Seen, r.Ambiguity = a.rematch()
 	if first.Backend == nil || r.Rule.Filters.Redirect != nil {
 		first.Backend = nil // authentication picks one early
@@ -138,13 +141,14 @@ func (a *actor) play(backend *config.Backend) Ending {
 	a.exchange = a.begin()
 	a.exchange.backend = backend
 	a.exchange.route()
+	a.ending.Authenticated = a.last.checksBegun > 0
 	return a.ending
 }
 
 // WriteHead takes the exchange's answer.
 func (a *actor) WriteHead(h *message.Head) {
 	x := a.exchange
-	a.last = x.progress
+	a.last, a.policies = x.progress, x.policies()
 	if x.reason != noEndpoint.Reason || !a.hasEndpoints(x.backend) {
 		a.ending = Ending{Backend: x.backend, Response: &message.Head{Status: h.Status, Fields: message.CloneFields(h.Fields)}, Reason: x.reason}
 		return
