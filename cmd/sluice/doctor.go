@@ -52,7 +52,7 @@ func runDoctor(cmd *cobra.Command, options doctor.Options, output outputFormat) 
 		options.Admin = ""
 	}
 	// The scratch cgroup must go even then.
-	ctx, release := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM)
+	ctx, release := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer release()
 	report := doctor.Examine(ctx, options)
 	if err := ctx.Err(); err != nil {

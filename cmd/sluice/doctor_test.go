@@ -2,12 +2,14 @@ package main
 
 import (
 	"encoding/json"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"syscall"
 	"testing"
+	"time"
 
 	"sluice.dev/sluice/bpf/bpftest"
 	"sluice.dev/sluice/dataplane/doctor"
@@ -70,6 +72,24 @@ func TestDoctorAsksARunningSluice(t *testing.T) {
 	p := start(t, "serve", "-f", write(t, folder, "all.yaml", gateway(freeAddress(t))), "--probe-socket", socket)
 	p.await("serving health checks")
 	expectText(t, succeed(t, args...), "The Sluice running at "+socket, "fast-path    off          turned off by its settings")
+}
+
+// A signal that killed it during the self-test would leave the scratch cgroup behind.
+func TestDoctorEndsInOrderOnAHangup(t *testing.T) {
+	asked := make(chan struct{})
+	admin := startBackend(t, func(_ http.ResponseWriter, r *http.Request) { close(asked); <-r.Context().Done() })
+	cmd := exec.CommandContext(t.Context(), "/proc/self/exe", "doctor", "--cgroup", t.TempDir(), "--admin", admin)
+	cmd.Env = append(os.Environ(), asSluice+"=1")
+	check(t, cmd.Start())
+	select {
+	case <-asked:
+	case <-time.After(time.Minute):
+		t.Error("it never asked")
+	}
+	check(t, cmd.Process.Signal(syscall.SIGHUP))
+	if err := cmd.Wait(); !cmd.ProcessState.Exited() {
+		t.Errorf("ended with %v", err)
+	}
 }
 
 func TestDoctorFollowsANode(t *testing.T) {
