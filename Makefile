@@ -61,7 +61,7 @@ check-generated:
 
 # One package at a time, as the benchmark's test keeps the CPUs busy.
 e2e: interop
-	SLUICE_TEST_BPF=required go test -tags e2e -count=1 -p=1 -timeout=20m ./deploy/chart/... ./deploy/e2e/... ./perf/...
+	SLUICE_TEST_BPF=required go test -tags e2e -count=1 -p=1 -timeout=20m ./deploy/chart/... ./deploy/e2e/... ./deploy/scale/... ./perf/...
 
 # With no package named, go test shows the figures that the tests print. Most of
 # their time goes in waiting, so more of them run at once than there may be CPUs.
@@ -75,6 +75,7 @@ clean:
 	rm -rf bin
 
 include deploy/e2e/e2e.mk
+include deploy/scale/scale.mk
 include deploy/stress/fuzz.mk
 include deploy/stress/stress.mk
 include deploy/release/release.mk
