@@ -61,7 +61,7 @@ func (v *visit) strayPolicies() (notes []string) {
 			continue
 		}
 		for _, ref := range policy.Spec.TargetRefs {
-			target := translate.ID{Kind: string(ref.Kind), Namespace: policy.Namespace, Name: string(ref.Name)}
+			target := translate.ID{Kind: ref.Kind, Namespace: policy.Namespace, Name: string(ref.Name)}
 			if _, ours := v.site.ReportOf(target); !ours {
 				notes = append(notes, fmt.Sprintf("EdgePolicy %s names %s %s/%s, which is missing or not Sluice's", name, target.Kind, target.Namespace, target.Name))
 			}
