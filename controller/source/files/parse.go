@@ -121,7 +121,11 @@ func failure(errs ...error) []entry {
 
 func duplicateErrors(paths []string) (errs []error) {
 	for _, path := range paths {
-		errs = append(errs, fmt.Errorf("duplicate field %q", path))
+		hint := ""
+		if path == "kind" {
+			hint = ` (is a "---" missing?)`
+		}
+		errs = append(errs, fmt.Errorf("duplicate field %q%s", path, hint))
 	}
 	return errs
 }
