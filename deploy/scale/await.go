@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -22,7 +23,7 @@ func poll(ctx context.Context, pause time.Duration, what string, done func() (bo
 			return err
 		}
 	}
-	return fmt.Errorf("gave up waiting for %s", what)
+	return errors.Join(ctx.Err(), fmt.Errorf("gave up waiting for %s", what))
 }
 
 func (b *bench) awaitGateway(ctx context.Context, name string, done func(*gatewayv1.Gateway) bool) error {

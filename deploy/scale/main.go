@@ -42,7 +42,7 @@ func main() {
 
 func (o *options) setSizes(list string) error {
 	o.sizes = nil
-	least := 1
+	least := 2
 	for text := range strings.SplitSeq(list, ",") {
 		size, err := strconv.Atoi(text)
 		if err != nil || size < least || size > mostRoutes {

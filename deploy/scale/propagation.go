@@ -54,7 +54,7 @@ func (b *bench) measureNewRoutes(ctx context.Context) error {
 	}
 	slices.Sort(delays)
 	b.table.add("New route to first 200: median, p99 ms", "5, 25 up to 3,000", "%.1f, %.1f", milliseconds(delays[len(delays)/2]), milliseconds(delays[(len(delays)*99-1)/100]))
-	b.table.add("Answers but 404 before it", "0", "%d", failures)
+	b.table.add("Answers before that, other than 404", "0", "%d", failures)
 	return b.removeAll(ctx, routes, "new-", b.samples)
 }
 
@@ -75,11 +75,12 @@ func (b *bench) timeNewRoute(ctx context.Context, name string, app int) (delay t
 }
 
 // measureBurst creates routes one after another, as fast as the API server takes them.
+// They have the names of apps, so the first seeding replaces them.
 func (b *bench) measureBurst(ctx context.Context) error {
-	size := min(burstSize, b.sizes[0])
-	err := b.amidChurn(ctx, func(ctx context.Context) error {
+	size := min(burstSize, b.sizes[0]-b.apps)
+	return b.amidChurn(ctx, func(ctx context.Context) error {
 		for i := range size {
-			if err := b.api.create(ctx, routes, routeManifest(fmt.Sprint("burst-", i), 0)); err != nil {
+			if err := b.api.create(ctx, routes, routeManifest(appName(b.apps+i), 0)); err != nil {
 				return err
 			}
 		}
@@ -88,7 +89,6 @@ func (b *bench) measureBurst(ctx context.Context) error {
 		b.table.add(fmt.Sprintf("`attachedRoutes` after the last of %d routes: s", size), "0.5 for 1,000", "%.2f", time.Since(replied).Seconds())
 		return err
 	})
-	return errors.Join(err, b.removeAll(ctx, routes, "burst-", size))
 }
 
 func (b *bench) removeAll(ctx context.Context, collection, prefix string, count int) (err error) {

@@ -9,6 +9,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"syscall"
+
+	"github.com/prometheus/procfs"
 
 	"sluice.dev/sluice/deploy/e2e/cluster"
 	"sluice.dev/sluice/deploy/e2e/install"
@@ -55,6 +58,19 @@ func prepare(ctx context.Context, c *cluster.Cluster) error {
 		return err
 	}
 	return install.CRDs(ctx, c, install.Standard)
+}
+
+// stopControllerManager ends the cluster's own, whose work is done once the stand-in pod runs.
+// With 50,000 Services in one namespace it keeps a core busy for minutes.
+func stopControllerManager(context.Context) error {
+	processes, err := procfs.AllProcs() // of this host alone
+	for _, p := range processes {
+		groups, _ := p.Cgroups() // it may have ended
+		if slices.ContainsFunc(groups, func(g procfs.Cgroup) bool { return g.Path == "/kube-controller-manager" }) {
+			return syscall.Kill(p.PID, syscall.SIGKILL)
+		}
+	}
+	return errors.Join(err, errors.New("kube-controller-manager is not running"))
 }
 
 // checkSandbox refuses to go on anywhere else, as a node attaches eBPF programs to its

@@ -45,18 +45,37 @@ func (b *bench) addStartUp(row string, p *process) {
 	b.table.add(row+": s (CPU s)", "", "%.2f (%.2f)", time.Since(p.began).Seconds(), p.cpu().Seconds())
 }
 
-func (b *bench) measureMemory(ctx context.Context) error {
+// settling is long enough for a node to hand back the garbage of its start.
+const settling = 1500 * time.Millisecond
+
+func (b *bench) measureRestingMemory(ctx context.Context) error {
+	time.Sleep(settling)
+	return b.measureMemory(ctx, "after its start")
+}
+
+func (b *bench) measureWorkingMemory(ctx context.Context) error {
+	return b.measureMemory(ctx, "after the changes")
+}
+
+func (b *bench) measureMemory(ctx context.Context, when string) error {
 	b.awaitRest(ctx, 200*time.Millisecond)
-	return errors.Join(b.addMemory("Node", "100 at 5,000", b.node), b.addMemory("Controller", "150 at 5,000", b.controller))
+	return errors.Join(b.addMemory("Node "+when, "100 at 5,000", b.node), b.addMemory("Controller "+when, "150 at 5,000", b.controller))
 }
 
 func (b *bench) addMemory(name, target string, p *process) error {
 	status, err := p.proc.NewStatus()
-	b.table.add(name+"'s RSS: settled (anonymous), peak MiB", target, "%d (%d), %d", status.VmRSS>>20, status.RssAnon>>20, status.VmHWM>>20)
+	b.table.add(name+": RSS (anonymous), peak MiB", target, "%d (%d), %d", status.VmRSS>>20, status.RssAnon>>20, status.VmHWM>>20)
 	return err
 }
 
+// slowCommands is the size from which they would be most of the run. They then take only
+// the layout with one host, where every route is a rival.
+const slowCommands = 10_000
+
 func (b *bench) measureCommands(ctx context.Context) error {
+	if b.apps >= slowCommands && b.layout != oneHost {
+		return nil
+	}
 	var text strings.Builder
 	text.WriteString(gatewayManifest("edge", 80, b.layout))
 	for app := range b.apps {

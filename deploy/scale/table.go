@@ -16,7 +16,7 @@ type table struct {
 
 type row struct {
 	name, target string
-	cells        []string
+	cells        map[int]string // by column
 }
 
 func (t *table) begin(column string) { t.columns = append(t.columns, column) }
@@ -24,9 +24,9 @@ func (t *table) begin(column string) { t.columns = append(t.columns, column) }
 func (t *table) add(name, target, format string, values ...any) {
 	i := slices.IndexFunc(t.rows, func(r *row) bool { return r.name == name })
 	if i < 0 {
-		i, t.rows = len(t.rows), append(t.rows, &row{name: name, target: target})
+		i, t.rows = len(t.rows), append(t.rows, &row{name: name, target: target, cells: map[int]string{}})
 	}
-	t.rows[i].cells = append(t.rows[i].cells, fmt.Sprintf(format, values...))
+	t.rows[i].cells[len(t.columns)-1] = fmt.Sprintf(format, values...)
 }
 
 // print writes Markdown that also reads well in a terminal, and empties the table.
@@ -36,7 +36,11 @@ func (t *table) print(out io.Writer) error {
 	line(append([]string{"Measure", "Target"}, t.columns...)...)
 	line(slices.Repeat([]string{"---"}, 2+len(t.columns))...)
 	for _, r := range t.rows {
-		line(append([]string{r.name, r.target}, r.cells...)...)
+		cells := []string{r.name, r.target}
+		for column := range t.columns {
+			cells = append(cells, r.cells[column])
+		}
+		line(cells...)
 	}
 	fmt.Fprintln(w)
 	*t = table{}
