@@ -42,6 +42,8 @@ type Loop struct {
 	now    time.Duration
 	timers timerHeap
 
+	yieldedAt time.Duration
+
 	deferred workQueue[Task]
 	dirty    workQueue[*Conn]
 	// gathering is flushed when nothing else is ready, or at gatherUntil.

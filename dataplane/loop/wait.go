@@ -14,8 +14,23 @@ import (
 // a collection, as its signal interrupts the wait.
 const briefWait = 5 * time.Millisecond
 
+// yieldInterval, with a briefWait, stays under the 10 ms after which Go preempts a
+// goroutine. Being preempted takes a signal and a move to another thread, which a
+// hundred requests a second would wait for.
+const yieldInterval = 2 * time.Millisecond
+
+// goyield starts a new time slice. Unlike runtime.Gosched, it wakes no other thread.
+// The runtime keeps it for outside use: see go.dev/issue/67401.
+//
+//go:linkname goyield runtime.goyield
+func goyield()
+
 // wait returns the next events, or none once other work is due.
 func (l *Loop) wait() []unix.EpollEvent {
+	if l.now-l.yieldedAt >= yieldInterval {
+		l.yieldedAt = l.now
+		goyield()
+	}
 	timeout := l.timers.until(l.now)
 	if len(l.deferred.queued)+len(l.dirty.queued)+len(l.gathering.queued) > 0 {
 		timeout = 0
