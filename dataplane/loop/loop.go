@@ -150,9 +150,7 @@ func (l *Loop) close() {
 	l.mailbox.Unlock()
 	(*postman)(l).Event(0)
 	l.EachConn((*Conn).Abort)
-	for _, p := range l.pipes.free {
-		p.close()
-	}
+	l.pipes.close()
 	unix.Close(l.epoll)
 }
 

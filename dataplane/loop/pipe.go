@@ -1,65 +1,10 @@
 package loop
 
 import (
-	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
-
-const (
-	pipeSize = 256 << 10
-	// A loop has at most maxPipes, at two descriptors each, and copies beyond that.
-	maxPipes  = 64
-	keptPipes = 8
-)
-
-// Pipe holds bytes on their way from one socket to another, in the kernel.
-type Pipe struct {
-	read, write int
-	size        int
-}
-
-// Len is the number of bytes in the pipe.
-func (p *Pipe) Len() int { return p.size }
-
-type pipePool struct {
-	free        []*Pipe
-	open        int
-	descriptors *atomic.Int64
-}
-
-// get returns nil when no pipe is to be had.
-func (pool *pipePool) get() *Pipe {
-	if last := len(pool.free) - 1; last >= 0 {
-		p := pool.free[last]
-		pool.free = pool.free[:last]
-		return p
-	}
-	var ends [2]int
-	if pool.open == maxPipes || pool.descriptors.Load() < 2*maxPipes || unix.Pipe2(ends[:], unix.O_NONBLOCK|unix.O_CLOEXEC) != nil {
-		return nil
-	}
-	pool.open++
-	pool.descriptors.Add(-2)
-	_, _ = unix.FcntlInt(uintptr(ends[0]), unix.F_SETPIPE_SZ, pipeSize) // a smaller pipe is only slower
-	return &Pipe{read: ends[0], write: ends[1]}
-}
-
-func (pool *pipePool) put(p *Pipe) {
-	if p.size == 0 && len(pool.free) < keptPipes {
-		pool.free = append(pool.free, p)
-		return
-	}
-	pool.open--
-	pool.descriptors.Add(2)
-	p.close()
-}
-
-func (p *Pipe) close() {
-	unix.Close(p.read)
-	unix.Close(p.write)
-}
 
 // Splices reports whether the kernel can move this connection's bytes by itself.
 // It cannot decrypt them, and does not see those on the fast path.
@@ -74,12 +19,12 @@ func (c *Conn) ReadPipe(most int64) *Pipe {
 	if !c.mayRead() {
 		return nil
 	}
-	p := c.loop.pipes.get()
+	p := c.loop.pipes.get(most > usualPipe && !c.loop.Frugal)
 	if p == nil {
 		return nil
 	}
 	// A pipe can run out of slots before bytes, so a short splice proves nothing.
-	n, errno := splice(c.fd, p.write, int(min(most, pipeSize)))
+	n, errno := splice(c.fd, p.write, int(min(most, largePipe)))
 	if errno != 0 || n == 0 {
 		c.loop.pipes.put(p)
 		// Splicing also stops at a byte of urgent data, so leave EAGAIN and EOF to Read.
