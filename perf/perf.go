@@ -36,6 +36,8 @@ type Options struct {
 	CPUOnly bool
 	// Cores is how many CPUs the gateway has. Zero means one.
 	Cores int
+	// Congestion names TCP's algorithm. Empty means the machine's.
+	Congestion string
 	// External has wrk and h2load make the saturating load, where they can.
 	External bool
 	// Sluice is the binary to measure. Empty means to look for it.
@@ -84,7 +86,7 @@ func Run(ctx context.Context, options Options) (*report.Report, error) {
 		fmt.Fprintln(p.Progress, "Note:", note)
 	}
 	result := &report.Report{
-		Machine: report.ThisMachine(p.cpus), Programs: p.programs, Notes: p.notes,
+		Machine: report.ThisMachine(p.cpus, p.Congestion), Programs: p.programs, Notes: p.notes,
 		Rounds: p.Rounds, Seconds: p.Duration.Seconds(), WarmUpSeconds: p.WarmUp.Seconds(),
 	}
 	progress := newProgress(p)

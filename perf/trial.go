@@ -60,7 +60,10 @@ func (t *trial) startServers(ctx context.Context) (err error) {
 	if err := t.startBackend(ctx); err != nil {
 		return fmt.Errorf("backend: %w", err)
 	}
-	return t.startGateway(ctx)
+	if err := t.startGateway(ctx); err != nil || t.Congestion == "" {
+		return err
+	}
+	return t.bed.SetCongestionControl(t.Congestion) // last, as having no gateway adds routes
 }
 
 func (t *trial) close() error {

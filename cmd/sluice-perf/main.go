@@ -71,6 +71,7 @@ func (in *invocation) addFlags(flags *pflag.FlagSet) {
 	flags.IntSliceVar(&in.Loads, "loads", nil, "fixed rates besides 50, in `PERCENT,...` of the best peer's capacity")
 	flags.BoolVar(&in.CPUOnly, "cpu-only", false, "leave out latency at fixed rates")
 	flags.IntVar(&in.Cores, "cores", 1, "CPUs and workers for the gateway")
+	flags.StringVar(&in.Congestion, "congestion-control", "", "TCP's algorithm on every host, such as cubic or bbr (default: the machine's)")
 	flags.BoolVar(&in.External, "external-load", false, "saturate with wrk and h2load, as a check on the built-in generator")
 	flags.StringVar(&in.Sluice, "sluice", "", "sluice `BINARY` (default: beside this program, then in PATH)")
 	flags.StringVar(&in.Baseline, "baseline", "", "a second sluice `BINARY`, to compare the first with")

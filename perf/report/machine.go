@@ -21,13 +21,14 @@ type Machine struct {
 }
 
 // ThisMachine describes this machine, leaving out what it does not tell.
-func ThisMachine(pinning testbed.CPUs) Machine {
-	machine := Machine{Processor: runtime.GOARCH, CPUs: runtime.NumCPU(), Pinning: pinning}
+// congestion, unless empty, is used in place of its own.
+func ThisMachine(pinning testbed.CPUs, congestion string) Machine {
+	machine := Machine{Processor: runtime.GOARCH, CPUs: runtime.NumCPU(), Pinning: pinning, Congestion: congestion}
 	if fs, err := procfs.NewDefaultFS(); err == nil {
 		if cpus, _ := fs.CPUInfo(); len(cpus) > 0 && cpus[0].ModelName != "" {
 			machine.Processor = cpus[0].ModelName
 		}
-		if names, _ := fs.SysctlStrings("net.ipv4.tcp_congestion_control"); len(names) > 0 {
+		if names, _ := fs.SysctlStrings("net.ipv4.tcp_congestion_control"); len(names) > 0 && congestion == "" {
 			machine.Congestion = names[0]
 		}
 		if memory, _ := fs.Meminfo(); memory.MemTotalBytes != nil {

@@ -122,3 +122,20 @@ func (b *Testbed) Bypass() error {
 	forward := func() error { return os.WriteFile("/proc/sys/net/ipv4/ip_forward", []byte("1"), 0) }
 	return errors.Join(b.Gateway.inside(forward), b.Client.inside(via(GatewayIP)), b.Backend.inside(via(egressIP)))
 }
+
+// SetCongestionControl gives every TCP connection the named algorithm. It does so by
+// the routes, as a namespace may make only a few algorithms its default.
+func (b *Testbed) SetCongestionControl(name string) error {
+	set := func() error {
+		routes, err := netlink.RouteList(nil, netlink.FAMILY_V4)
+		for _, route := range routes {
+			route.Congctl, route.Flags = name, 0
+			err = errors.Join(err, netlink.RouteReplace(&route))
+		}
+		return err
+	}
+	if err := errors.Join(b.Client.inside(set), b.Gateway.inside(set), b.Backend.inside(set)); err != nil {
+		return fmt.Errorf("choosing the congestion control %q (see net.ipv4.tcp_available_congestion_control): %w", name, err)
+	}
+	return nil
+}
