@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"strings"
 	"testing"
 
@@ -112,7 +113,7 @@ func TestServeAppliesChangesAndLogsEachFaultOnce(t *testing.T) {
 		return finished
 	})
 	apply := func(s *config.Snapshot) {
-		fmt.Fprintf(&out, "apply %d ports, %d services\n", len(s.Ports), len(s.Services))
+		fmt.Fprintf(&out, "apply %d ports, %d services\n", len(s.Ports), len(maps.Collect(s.Services.All())))
 	}
 	log := slog.New(slog.NewTextHandler(&out, &slog.HandlerOptions{ReplaceAttr: withoutTime}))
 	if err := Serve(t.Context(), source, translate.Options{AnyClass: true}, apply, log); !errors.Is(err, finished) {

@@ -62,7 +62,7 @@ func Start(options Options) (*Engine, error) {
 	e.shared.AccessLog = options.AccessLog
 	e.view.Store(&View{Snapshot: &config.Snapshot{}})
 	e.descriptors.Store(int64(descriptorLimit() - reservedDescriptors()))
-	e.routing.Store(proxy.NewRouting(nil, nil))
+	e.routing.Store(proxy.NewRouting(nil, upstream.Services{}))
 	e.ports = listen.NewPorts(listen.Options{
 		Acceptor: acceptors{e}, DedicatedIPs: options.DedicatedIPs, Replace: options.Replace, Dismissed: sync.OnceFunc(e.dismissed), Log: e.log,
 	})

@@ -15,6 +15,7 @@ import (
 	"sluice.dev/sluice/dataplane"
 	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/matcher"
+	"sluice.dev/sluice/matcher/cow"
 )
 
 var (
@@ -104,7 +105,7 @@ func TestGuardsOnTLSRoutes(t *testing.T) {
 	rules := matcher.NewHosts(map[string]*config.Rule{"": {Backends: echo}, "locked.example": {Backends: echo, Policy: guardedBy(onlyElsewhere)}})
 	listeners := matcher.NewHosts(map[string]*config.Listener{"": {Streams: rules, TLS: serverTLS("gateway")}})
 	port := &config.Port{Address: config.Address{IP: loopback, Port: g.address.Port()}, Protocol: config.TLS, Listeners: listeners}
-	g.applyGuarded(&config.Snapshot{Ports: []*config.Port{port}, Services: r.services}, nil)
+	g.applyGuarded(&config.Snapshot{Ports: []*config.Port{port}, Services: cow.From(r.services)}, nil)
 	for name, want := range map[string]bool{"open.example": true, "locked.example": false, "LOCKED.example": false, "locked.example;x": false} {
 		conn := tls.Client(g.dial(), &tls.Config{ServerName: name, InsecureSkipVerify: true})
 		if got := comesBack(conn, patience); got != want {

@@ -17,6 +17,7 @@ import (
 	"sluice.dev/sluice/dataplane"
 	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/matcher"
+	"sluice.dev/sluice/matcher/cow"
 )
 
 func TestMain(m *testing.M) {
@@ -117,7 +118,7 @@ func everythingTo(endpoints ...netip.AddrPort) *routes {
 
 func (r *routes) snapshot(addresses ...config.Address) *config.Snapshot {
 	router := matcher.NewRouter(map[string]*matcher.Table[*config.Rule]{"": must(matcher.Compile(r.entries))})
-	snapshot := &config.Snapshot{Services: r.services}
+	snapshot := &config.Snapshot{Services: cow.From(r.services)}
 	for _, address := range addresses {
 		listeners := matcher.NewHosts(map[string]*config.Listener{"": {Name: "http", Routes: router, TLS: r.tls}})
 		port := &config.Port{Address: address, Gateway: "test/gateway", Listeners: listeners, BackendCertificate: r.certificate}

@@ -18,6 +18,7 @@ import (
 	"sluice.dev/sluice/dataplane"
 	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/dataplane/listen"
+	"sluice.dev/sluice/matcher/cow"
 )
 
 func steered(o *dataplane.Options) { o.NoSteering = false }
@@ -79,7 +80,7 @@ func TestAddressesFollowTheSnapshot(t *testing.T) {
 			{[]*config.Port{one}, "specific", "refused", "refused"},
 			{nil, "refused", "refused", "refused"},
 		} {
-			engine.Apply(&config.Snapshot{Ports: c.ports, Services: r.services})
+			engine.Apply(&config.Snapshot{Ports: c.ports, Services: cow.From(r.services)})
 			expectServers(t, map[string]string{"127.0.0.1:80": c.one, "127.0.0.2:80": c.two, "[::1]:80": c.six, "127.0.0.1:81": "refused"})
 		}
 	})

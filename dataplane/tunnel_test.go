@@ -16,6 +16,7 @@ import (
 	"sluice.dev/sluice/dataplane"
 	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/matcher"
+	"sluice.dev/sluice/matcher/cow"
 )
 
 func streamsTo(name string, backends ...config.Backend) *matcher.Hosts[*config.Rule] {
@@ -27,7 +28,7 @@ func streamSnapshot(r *routes, address config.Address, backends ...config.Backen
 	if address.UDP {
 		port.Protocol = config.UDP
 	}
-	return &config.Snapshot{Ports: []*config.Port{port}, Services: r.services}
+	return &config.Snapshot{Ports: []*config.Port{port}, Services: cow.From(r.services)}
 }
 
 func startTCP(t *testing.T, endpoints ...netip.AddrPort) *gateway {

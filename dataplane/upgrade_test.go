@@ -16,6 +16,7 @@ import (
 
 	"sluice.dev/sluice/dataplane"
 	"sluice.dev/sluice/dataplane/config"
+	"sluice.dev/sluice/matcher/cow"
 )
 
 func replacing(o *dataplane.Options) { o.Replace = true }
@@ -93,7 +94,7 @@ func upgradeUnderLoad(t *testing.T, mode option) {
 		body, _ := io.ReadAll(r.Body)
 		_, _ = w.Write(body)
 	})
-	snapshot := &config.Snapshot{Services: r.services}
+	snapshot := &config.Snapshot{Services: cow.From(r.services)}
 	for i, d := range dialects {
 		if r.tls = nil; d.tls {
 			r.tls = serverTLS("gateway")

@@ -1,6 +1,10 @@
 package matcher
 
-import "strings"
+import (
+	"maps"
+	"slices"
+	"strings"
+)
 
 // attribute numbers, within one table, a part of the request that rules test.
 // The lowest bit tells a query parameter from a header.
@@ -22,6 +26,17 @@ type vocabulary struct {
 	parameters names
 }
 
+var noNames = new(vocabulary)
+
+// borrowed returns a copy that can take further names without changing v.
+func (v vocabulary) borrowed() vocabulary {
+	v.headers.shared, v.parameters.shared = true, true
+	return v
+}
+
+// grown reports whether a borrowed vocabulary has taken any.
+func (v *vocabulary) grown() bool { return !v.headers.shared || !v.parameters.shared }
+
 // size is more than any of its attributes.
 func (v *vocabulary) size() int {
 	return int(firstParameter) + attributeStep*max(len(v.headers.known.items), len(v.parameters.known.items))
@@ -32,12 +47,16 @@ type names struct {
 	// initials has a bit for the first byte of each name, by the name's
 	// length. It dismisses most of a request's names before they are hashed.
 	initials [32]uint32
+	shared   bool // known is another's
 }
 
 // number returns a name's attribute, giving it the next one if it is new.
 func (n *names) number(name string, first attribute) attribute {
 	if a := n.known.find(name); a != nil {
 		return *a
+	}
+	if n.shared {
+		n.known, n.shared = keyed[string, attribute]{slices.Clone(n.known.items), maps.Clone(n.known.position)}, false
 	}
 	a := first + attributeStep*attribute(len(n.known.items))
 	*n.known.slot(strings.Clone(name)) = a

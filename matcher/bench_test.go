@@ -100,6 +100,23 @@ func BenchmarkLookupLargeRequest(b *testing.B) {
 	}
 }
 
+// BenchmarkEdit replaces one rule. It costs more with their number only where they share a path.
+func BenchmarkEdit(b *testing.B) {
+	for _, s := range indexedShapes {
+		for _, n := range []int{3000, 30000} {
+			b.Run(sprint("%s/%d", s.name, n), func(b *testing.B) {
+				entries := s.entries(n)
+				last := []*Bundle[int]{{Seniority: Seniority{FullName: "last"}, Entries: entries[n-1:]}}
+				table := mustCompile(b, entries[:n-1]).Edited(nil, last)
+				b.ReportAllocs()
+				for b.Loop() {
+					table.Edited(last, last)
+				}
+			})
+		}
+	}
+}
+
 // BenchmarkCompile recompiles a hostname while its previous table is in use.
 func BenchmarkCompile(b *testing.B) {
 	for _, s := range indexedShapes {

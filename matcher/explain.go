@@ -88,8 +88,8 @@ func (r Requirement) Test(req *Request) (met bool, got string, present bool) {
 		return false, "", false
 	}
 	var s search
-	_, met = table.lookup(req, &s)
-	s.begin(req, &table.index.names)
+	_, met = table.index.lookup(req, &s)
+	s.begin(req, table.index.names)
 	got, present = s.value(tested)
 	return met, got, present
 }
@@ -115,5 +115,5 @@ func (r Requirement) alone() (Match, attribute) {
 func Compare(a, b Match) (int, Step) {
 	first, _ := a.parsed()
 	second, _ := b.parsed()
-	return compare(&first, &second)
+	return compare(&first.standing, &second.standing)
 }

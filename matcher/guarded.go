@@ -4,6 +4,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"sluice.dev/sluice/matcher/cow"
 )
 
 // Guarded is a value with checks that no other spelling of its paths may avoid.
@@ -19,60 +21,81 @@ const (
 	MindSlash                        // a trailing one decides whether a Guarded value matches
 )
 
+// tally counts a table's entries, by what its watch must know of them.
+type tally struct {
+	entries  int32
+	total    int32 // that match every request
+	capitals int32 // in an exact or prefix path
+	guarded  int32
+	slashed  int32 // of the guarded, those that are not prefixes
+}
+
+func (t *tally) add(m *Match, guarded bool, delta int32) {
+	t.entries += delta
+	t.total += delta * oneIf(m.matchesAll())
+	t.capitals += delta * oneIf(m.hasCapitals())
+	t.guarded += delta * oneIf(guarded)
+	t.slashed += delta * oneIf(guarded && m.PathKind != PathPrefix)
+}
+
+func (s source[T]) isGuarded() bool {
+	value, ok := any(s.entry().Value).(Guarded)
+	return ok && value.Guarded()
+}
+
+func (m *Match) hasCapitals() bool {
+	return m.PathKind != PathRegex && strings.ToLower(m.Path) != m.Path
+}
+
+func (m *Match) matchesAll() bool {
+	return m.PathKind == PathPrefix && len(m.Path) <= len("/") && m.Method == "" && len(m.Headers)+len(m.Query) == 0
+}
+
 // watch is the part of a Table that has Guarded values.
 type watch[T any] struct {
-	guarded []T
+	guarded cow.Map[source[T], bool]
 	caution Caution
-	folded  *Table[T] // with its paths in lower case
+	folded  index[T] // with its paths in lower case
 }
 
-// newWatch returns nil if no value is Guarded.
-func newWatch[T any](table *Table[T], entries []Entry[T]) (*watch[T], error) {
-	w := watch[T]{folded: table}
-	for i := range entries {
-		if value, ok := any(entries[i].Value).(Guarded); ok && value.Guarded() {
-			w.guarded, w.caution = append(w.guarded, entries[i].Value), w.caution|MindSpelling
-			if entries[i].Match.PathKind != PathPrefix {
-				w.caution |= MindSlash
-			}
+// edited returns the watch of a table whose tally and index have had the edit. It takes
+// and returns nil if no value is Guarded.
+func (w *watch[T]) edited(table *Table[T], gone, coming []source[T]) *watch[T] {
+	if table.tally.guarded == 0 {
+		return nil
+	}
+	if w == nil {
+		w = new(watch[T])
+	}
+	next := &watch[T]{w.guardedAfter(gone, coming), table.tally.caution(), table.index}
+	switch {
+	case next.caution&w.caution&MindCapitals != 0:
+		next.folded = w.folded.edited(gone, coming, true)
+	case next.caution&MindCapitals != 0:
+		next.folded = index[T]{}.edited(nil, table.index.sources(), true)
+	}
+	return next
+}
+
+func (w *watch[T]) guardedAfter(gone, coming []source[T]) cow.Map[source[T], bool] {
+	changes := map[source[T]]bool{}
+	for i, s := range slices.Concat(gone, coming) {
+		if s.isGuarded() {
+			changes[s] = i >= len(gone)
 		}
 	}
-	if w.caution == 0 {
-		return nil, nil
-	}
-	var err error
-	if slices.ContainsFunc(entries, hasCapitals) {
-		w.caution |= MindCapitals
-		w.folded, err = compile(foldPaths(entries))
-	}
-	return &w, err
+	return w.guarded.With(changes)
 }
 
-func hasCapitals[T any](e Entry[T]) bool {
-	return e.Match.PathKind != PathRegex && strings.ToLower(e.Match.Path) != e.Match.Path
-}
-
-func foldPaths[T any](entries []Entry[T]) []Entry[T] {
-	var scratch Scratch
-	entries = slices.Clone(entries)
-	for i := range entries {
-		if hasCapitals(entries[i]) {
-			entries[i].Match.Path = scratch.Fold(canonicalPath(entries[i].Match.Path))
-		}
-	}
-	return entries
-}
-
-func matchesAll[T any](e Entry[T]) bool {
-	m := &e.Match
-	return m.PathKind == PathPrefix && len(m.Path) <= len("/") && m.Method == "" && len(m.Headers)+len(m.Query) == 0
+func (t *tally) caution() Caution {
+	return MindSpelling | MindCapitals*Caution(oneIf(t.capitals > 0)) | MindSlash*Caution(oneIf(t.slashed > 0))
 }
 
 // watches yields those of the tables that a request to host can fall to.
 func (r *Router[T]) watches(host string) iter.Seq[*watch[T]] {
 	return func(yield func(*watch[T]) bool) {
 		for table := range r.tables.Matching(host) {
-			if table.watch != nil && !yield(table.watch) || table.total {
+			if table.watch != nil && !yield(table.watch) || table.tally.total > 0 {
 				return
 			}
 		}
@@ -81,7 +104,7 @@ func (r *Router[T]) watches(host string) iter.Seq[*watch[T]] {
 
 // Caution is zero unless some request to host could win a Guarded value.
 func (r *Router[T]) Caution(host string) (caution Caution) {
-	if r.guarded {
+	if r.guarded > 0 {
 		for w := range r.watches(host) {
 			caution |= w.caution
 		}
@@ -92,8 +115,10 @@ func (r *Router[T]) Caution(host string) (caution Caution) {
 // AnyGuarded reports whether f holds for one of a host's Guarded values.
 func (r *Router[T]) AnyGuarded(host string, f func(T) bool) bool {
 	for w := range r.watches(host) {
-		if slices.ContainsFunc(w.guarded, f) {
-			return true
+		for s := range w.guarded.All() {
+			if f(s.entry().Value) {
+				return true
+			}
 		}
 	}
 	return false
@@ -104,10 +129,11 @@ func (r *Router[T]) AnyGuarded(host string, f func(T) bool) bool {
 func (r *Router[T]) LookupFolded(req *Request, folded string, scratch *Scratch) (value T, ok bool) {
 	spelled := req.Path
 	for table := range r.tables.Matching(req.Host) {
+		index := &table.index
 		if req.Path = spelled; table.watch != nil {
-			table, req.Path = table.watch.folded, folded
+			index, req.Path = &table.watch.folded, folded
 		}
-		if value, ok = table.lookup(req, &scratch.search); ok {
+		if value, ok = index.lookup(req, &scratch.search); ok {
 			break
 		}
 	}

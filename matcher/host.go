@@ -2,8 +2,9 @@ package matcher
 
 import (
 	"iter"
-	"maps"
 	"strings"
+
+	"sluice.dev/sluice/matcher/cow"
 )
 
 // Host returns the name that an authority is matched by: in lower case, and
@@ -32,34 +33,46 @@ func withoutPort(authority string) string {
 	return authority
 }
 
-// Hosts is an immutable map from hostname patterns to values. A nil *Hosts is
-// empty.
-type Hosts[T any] struct {
-	byPattern map[string]T
+// Hosts is an immutable map from hostname patterns to values other than zero. A nil
+// *Hosts is empty.
+type Hosts[T comparable] struct {
+	byName cow.Map[string, T] // with any host under ""
 	// bySuffix has "*.example.com" under ".example.com".
-	bySuffix map[string]T
-	// longestSuffix bounds the work that a host of many labels can cause.
+	bySuffix cow.Map[string, T]
+	// longestSuffix, of those there have been, bounds the work that a host of many labels can cause.
 	longestSuffix int
 	anyHost       T
-	hasAnyHost    bool
 }
 
 // NewHosts indexes values by lower-case pattern: an exact name, "*.suffix" for
-// one or more labels before the suffix, or "" for any host. It keeps the map,
-// which must not change afterwards.
-func NewHosts[T any](byPattern map[string]T) *Hosts[T] {
-	h := &Hosts[T]{byPattern: byPattern, bySuffix: map[string]T{}}
-	h.anyHost, h.hasAnyHost = byPattern[""]
-	for pattern, value := range byPattern {
+// one or more labels before the suffix, or "" for any host.
+func NewHosts[T comparable](byPattern map[string]T) *Hosts[T] { return new(Hosts[T]).With(byPattern) }
+
+// With returns a map in which some patterns have other values, or with zero none.
+func (h Hosts[T]) With(changes map[string]T) *Hosts[T] {
+	byName, bySuffix := map[string]T{}, map[string]T{}
+	for pattern, value := range changes {
 		if isWildcard(pattern) {
-			h.bySuffix[pattern[1:]] = value
+			bySuffix[pattern[1:]] = value
 			h.longestSuffix = max(h.longestSuffix, len(pattern)-1)
+		} else {
+			byName[pattern] = value
 		}
 	}
-	return h
+	h.byName, h.bySuffix = h.byName.With(byName), h.bySuffix.With(bySuffix)
+	h.anyHost = h.byName.Get("")
+	return &h
 }
 
 func isWildcard(pattern string) bool { return strings.HasPrefix(pattern, "*.") }
+
+// at returns the value of the very pattern.
+func (h *Hosts[T]) at(pattern string) T {
+	if isWildcard(pattern) {
+		return h.bySuffix.Get(pattern[1:])
+	}
+	return h.byName.Get(pattern)
+}
 
 // Lookup returns the value of the most specific pattern that covers host,
 // which comes from Scratch.Host.
@@ -80,8 +93,9 @@ func (h *Hosts[T]) walk(host string, yield func(T) bool) {
 	if h == nil {
 		return
 	}
-	if host != "" && !isWildcard(host) {
-		if value, ok := h.byPattern[host]; ok && !yield(value) {
+	var none T
+	if host != "" {
+		if value := h.byName.Get(host); value != none && !yield(value) {
 			return
 		}
 	}
@@ -89,19 +103,26 @@ func (h *Hosts[T]) walk(host string, yield func(T) bool) {
 		if host[i] != '.' {
 			continue
 		}
-		if value, ok := h.bySuffix[host[i:]]; ok && !yield(value) {
+		if value := h.bySuffix.Get(host[i:]); value != none && !yield(value) {
 			return
 		}
 	}
-	if h.hasAnyHost {
+	if h.anyHost != none {
 		yield(h.anyHost)
 	}
 }
 
 // All yields each pattern with its value, in no order.
 func (h *Hosts[T]) All() iter.Seq2[string, T] {
-	if h == nil {
-		return maps.All(map[string]T{})
+	return func(yield func(string, T) bool) {
+		if h == nil {
+			return
+		}
+		for name, value := range h.byName.All() {
+			if !yield(name, value) {
+				return
+			}
+		}
+		h.bySuffix.All()(func(suffix string, value T) bool { return yield("*"+suffix, value) })
 	}
-	return maps.All(h.byPattern)
 }

@@ -112,7 +112,7 @@ func TestInnerIndexLeavesOneCandidate(t *testing.T) {
 		"(v1|v2)(?:/tenant-%d/[0-9]+)+(/x)?": "v1/tenant-123/7",
 	} {
 		table := mustCompile(t, shape{match: func(i int) Match { return regex(sprint(expr, i)) }}.entries(200))
-		tree := &table.index.regex.branches.find(pathAttribute).patterns.root
+		tree := &table.index.regex.root.branches.find(pathAttribute).patterns.root
 		for tree.inner == nil {
 			tree = &tree.children[0]
 		}

@@ -1,6 +1,6 @@
 package matcher
 
-// rank is a rule's place in its table's precedence. The higher one wins.
+// rank is a rule's place in its group's precedence. The higher one wins.
 type rank int32
 
 const noRule rank = 0

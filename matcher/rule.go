@@ -10,25 +10,20 @@ import (
 
 // rule is a Match in canonical form.
 type rule struct {
-	kind                         PathKind
-	methods, headers, parameters int32 // how many tests of each sort
-	entry                        int32 // position among the entries
-	path                         string
+	standing
+	path  string
+	tests []test // all but an exact or prefix path
+}
+
+// standing is what of a rule counts in the order of precedence.
+type standing struct {
 	pathRank                     uint64
-	tests                        []test // all but an exact or prefix path
+	pathLength                   int32
+	methods, headers, parameters int32 // how many tests of each sort
+	kind                         PathKind
 }
 
 var kindPrecedence = [...]int{PathExact: 0, PathRegex: 1, PathPrefix: 2}
-
-// byPrecedence puts the rule that wins first. HTTPRouteRule.Matches orders by
-// exact path, longest prefix, method, most headers, most query parameters, and
-// then as the entries are. It leaves regex paths to us: they come between exact
-// and prefix ones, the longest expression first, so that a catch-all such as
-// "/.*" yields to more specific ones whatever their routes' age.
-func byPrecedence(a, b *rule) int {
-	order, _ := compare(a, b)
-	return order
-}
 
 // Step is a stage in the order of precedence.
 type Step uint8
@@ -44,16 +39,21 @@ const (
 	ByEntry
 )
 
-// compare is byPrecedence, with the step that decides.
-func compare(a, b *rule) (int, Step) {
+// compare puts the rule that wins first, and names the step that decides.
+// HTTPRouteRule.Matches orders by exact path, longest prefix, method, most headers,
+// most query parameters, and then as the entries are, which is left to the caller.
+// It leaves regex paths to us: they come between exact and prefix ones, the longest
+// expression first, so that a catch-all such as "/.*" yields to more specific ones
+// whatever their routes' age.
+func compare(a, b *standing) (int, Step) {
 	ranked := a.pathRank != 0 || b.pathRank != 0
 	switch {
 	case a.pathRank != b.pathRank:
 		return cmp.Compare(b.pathRank, a.pathRank), ByPathRank
 	case !ranked && a.kind != b.kind:
 		return kindPrecedence[a.kind] - kindPrecedence[b.kind], ByPathKind
-	case !ranked && len(a.path) != len(b.path):
-		return len(b.path) - len(a.path), ByPathLength
+	case !ranked && a.pathLength != b.pathLength:
+		return int(b.pathLength - a.pathLength), ByPathLength
 	case a.methods != b.methods:
 		return int(b.methods - a.methods), ByMethod
 	case a.headers != b.headers:
@@ -61,7 +61,7 @@ func compare(a, b *rule) (int, Step) {
 	case a.parameters != b.parameters:
 		return int(b.parameters - a.parameters), ByQuery
 	}
-	return int(a.entry - b.entry), ByEntry
+	return 0, ByEntry
 }
 
 // Validate reports why Compile would refuse the match: a regular expression
@@ -75,7 +75,7 @@ func (m Match) Validate() error {
 // ruleParser turns the matches of one table into rules.
 type ruleParser struct {
 	names   vocabulary
-	tests   []test // of all the rules, to save allocations
+	tests   []test // of all a group's rules, to save allocations
 	scratch Scratch
 }
 
@@ -85,6 +85,7 @@ func (p *ruleParser) parse(m *Match, r *rule) (err error) {
 	if r.path, err = p.path(m); err != nil {
 		return fmt.Errorf("path: %w", err)
 	}
+	r.pathLength = int32(len(r.path))
 	if m.Method != "" {
 		r.methods = 1
 		p.tests = append(p.tests, test{attribute: methodAttribute, value: m.Method})

@@ -1,9 +1,21 @@
 package matcher
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // Table holds the compiled rules of one hostname. It is immutable, and safe
 // for concurrent lookups.
+//
+// Exact paths go first, then regex paths (the longest expression first), then
+// prefixes (the longest first); then a method, most headers and most query
+// parameters; then the senior bundle, and the earlier entry in it.
+// Match.PathRank overrides the order of paths.
+//
+// Exact and prefix paths are normalised as Scratch.Path does, and a prefix's
+// trailing slash is ignored. A regex sees the normalised path. Of one match's
+// conditions with equivalent names, only the first counts.
 //
 // A lookup's cost depends on the request and on the conditions that it
 // satisfies, not on the number of rules. The exception is regular expressions:
@@ -11,79 +23,54 @@ import "slices"
 // its matches contain. Those that both fit may all have to be run, unless
 // another condition of their rules has already failed.
 type Table[T any] struct {
-	index  index
-	values []T // by rank
-
-	total bool      // some rule matches every request
+	index index[T]
+	tally tally
 	watch *watch[T] // nil if no value is Guarded
 }
 
-func (t *Table[T]) lookup(req *Request, s *search) (T, bool) {
-	winner := t.index.lookup(req, s)
-	return t.values[winner], winner != noRule
-}
-
-// index leads from a path to the tries of its rules' other conditions.
-type index struct {
-	exact keyed[string, node]
-	// regex has the path as one more test, so that rules whose expressions
-	// cannot be indexed can still be told apart by their other conditions.
-	regex         node
-	prefixes      keyed[string, node] // without a trailing slash
-	prefixLengths []int               // ascending, and each only once
-	// bestUpTo has, for each of prefixLengths, the best rule of no longer a prefix.
-	bestUpTo  []rank
-	everyPath node // the prefix "/"
-	names     vocabulary
-}
-
-// lookup visits paths in their usual order of precedence, so that a winner
-// spares it the rest unless a PathRank says otherwise.
-func (x *index) lookup(req *Request, s *search) rank {
-	s.begin(req, &x.names)
-	if n := x.exact.find(req.Path); n != nil {
-		n.search(s)
-	}
-	if x.regex.best > s.winner {
-		x.regex.search(s)
-	}
-	x.searchPrefixes(req.Path, s)
-	if x.everyPath.best > s.winner {
-		x.everyPath.search(s)
-	}
-	s.names = nil // an idle loop must not keep a replaced table alive
-	return s.winner
-}
-
-// searchPrefixes hashes only the leading segments of path that are as long as
-// some prefix, so a path of thousands of segments costs no more than another.
-func (x *index) searchPrefixes(path string, s *search) {
-	fitting, _ := slices.BinarySearch(x.prefixLengths, len(path)+1)
-	for i := fitting - 1; i >= 0 && x.bestUpTo[i] > s.winner; i-- {
-		if end := x.prefixLengths[i]; end == len(path) || path[end] == '/' {
-			if n := x.prefixes.find(path[:end]); n != nil {
-				n.search(s)
-			}
+// Compile builds a table of entries that are in tie-break order. It fails only for
+// a match that fails Validate.
+func Compile[T any](entries []Entry[T]) (*Table[T], error) {
+	for i := range entries {
+		if err := entries[i].Match.Validate(); err != nil {
+			return nil, fmt.Errorf("match %d: %w", i, err)
 		}
 	}
+	return new(Table[T]).edited(nil, sourcesOf([]*Bundle[T]{{Entries: slices.Clone(entries)}})), nil
 }
 
-// root returns the trie for a rule's path. Rules must come best first.
-func (x *index) root(r *rule, place rank) *node {
-	switch {
-	case r.kind == PathExact:
-		return x.exact.slot(r.path)
-	case r.kind == PathRegex:
-		return &x.regex
-	case r.path == "":
-		return &x.everyPath
+// Edited returns a table without some of t's bundles and with some new ones, whose
+// matches must pass Validate. It compiles only the rules that share a path with theirs,
+// all regex paths counting as one. It takes and returns nil for a table with no entries.
+func (t *Table[T]) Edited(gone, coming []*Bundle[T]) *Table[T] {
+	if t == nil {
+		t = new(Table[T])
 	}
-	if i, known := slices.BinarySearch(x.prefixLengths, len(r.path)); !known {
-		x.prefixLengths = slices.Insert(x.prefixLengths, i, len(r.path))
-		if i > 0 {
-			place = x.bestUpTo[i-1] // an earlier rule's, and so better
+	if t = t.edited(sourcesOf(gone), sourcesOf(coming)); t.tally.entries == 0 {
+		return nil
+	}
+	return t
+}
+
+func (t *Table[T]) edited(gone, coming []source[T]) *Table[T] {
+	next := &Table[T]{index: t.index.edited(gone, coming, false), tally: t.tally}
+	for _, s := range gone {
+		next.tally.add(&s.entry().Match, s.isGuarded(), -1)
+	}
+	for _, s := range coming {
+		next.tally.add(&s.entry().Match, s.isGuarded(), +1)
+	}
+	next.watch = t.watch.edited(next, gone, coming)
+	return next
+}
+
+// Bundles lists those that have entries, the senior one first.
+func (t *Table[T]) Bundles() (bundles []*Bundle[T]) {
+	for m := range t.index.members() {
+		if m.source.position == 0 {
+			bundles = append(bundles, m.source.bundle)
 		}
-		x.bestUpTo = slices.Insert(x.bestUpTo, i, place)
 	}
-	return x.prefixes.slot(r.path)
+	slices.SortFunc(bundles, func(a, b *Bundle[T]) int { return a.Compare(b.Seniority) })
+	return bundles
 }

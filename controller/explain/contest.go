@@ -97,11 +97,14 @@ func (c *contest) enter(rule *config.Rule, hostnames []string) *entrant {
 }
 
 func mostSpecific(hostnames []string, host string) (string, bool) {
-	patterns := map[string]string{}
+	patterns := map[string]*string{}
 	for _, hostname := range hostnames {
-		patterns[hostname] = hostname
+		patterns[hostname] = &hostname
 	}
-	return matcher.NewHosts(patterns).Lookup(host)
+	if hostname, ok := matcher.NewHosts(patterns).Lookup(host); ok {
+		return *hostname, true
+	}
+	return "", false
 }
 
 func (c *contest) test(r matcher.Requirement) *miss {

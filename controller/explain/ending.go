@@ -95,7 +95,7 @@ func (v *visit) endpoints(backend *config.Backend) (addresses []string) {
 	if backend == v.Pinned {
 		return []string{v.Endpoint.String()}
 	}
-	if service := v.site.Snapshot().Services[backend.Service]; service != nil {
+	if service := v.site.Snapshot().Services.Get(backend.Service); service != nil {
 		for _, e := range service.Endpoints {
 			addresses = append(addresses, e.Address.String())
 		}

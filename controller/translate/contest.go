@@ -96,6 +96,6 @@ func (c *contest) contenders() []*route {
 			routes = append(routes, rt)
 		}
 	}
-	slices.SortFunc(routes, func(a, b *route) int { return cmp.Or(a.rules.compare(b.rules.seniority), a.id.compare(b.id)) })
+	slices.SortFunc(routes, func(a, b *route) int { return cmp.Or(a.rules.Compare(b.rules.Seniority), a.id.compare(b.id)) })
 	return routes
 }

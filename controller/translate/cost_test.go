@@ -51,14 +51,14 @@ func parts(translator *Translator) map[string]any {
 			all["server TLS"] = listener.TLS
 		}
 	}
-	for key, service := range snapshot.Services {
+	for key, service := range snapshot.Services.All() {
 		all["service "+key.String()] = service
 		if service.TLS != nil {
 			all["backend TLS"] = service.TLS
 		}
 	}
 	for id, listener := range translator.tables.listeners {
-		for hostname, table := range listener.tables {
+		for hostname, table := range listener.router.Tables() {
 			all["table "+id.parent.Name+" "+hostname] = table
 		}
 	}

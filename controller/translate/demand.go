@@ -38,7 +38,7 @@ func (t *Translator) DemandOf(name types.NamespacedName) *Demand {
 		return nil
 	}
 	return &Demand{
-		UID: s.uid, Created: s.created, Class: s.class,
+		UID: s.uid, Created: s.Created, Class: s.class,
 		Addresses: only(s.wanted, netip.Addr.IsValid), AnyAddress: slices.Contains(s.wanted, netip.Addr{}),
 		Ports:  mapped(s.openPorts(), port.inAPI),
 		Labels: asStrings(s.infrastructure.Labels), Annotations: asStrings(s.infrastructure.Annotations),

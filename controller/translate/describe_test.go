@@ -134,7 +134,7 @@ func describeSnapshot(t failer, snapshot *config.Snapshot, requests []string) st
 	for _, port := range snapshot.Ports {
 		lines = append(lines, describePort(port))
 	}
-	for key, service := range snapshot.Services {
+	for key, service := range snapshot.Services.All() {
 		services = append(services, fmt.Sprintf("service %s %v%s", key, describeEndpoints(service.Endpoints), describeProtocol(service)))
 	}
 	slices.Sort(services)

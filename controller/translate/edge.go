@@ -119,7 +119,7 @@ func translateEdgePolicy(res *resolver, spec *edgeSpec) *edgePolicy {
 	p.readClients(spec.Clients)
 	p.readLimits(orZero(spec.Limits))
 	p.checkPortTargets()
-	guard := config.Guard{Name: spec.fullName, RateLimits: p.readRateLimits(spec.RateLimits)}
+	guard := config.Guard{Name: spec.FullName, RateLimits: p.readRateLimits(spec.RateLimits)}
 	guard.Allow = p.readNetworks("access.allow", orZero(spec.Access).Allow)
 	guard.Deny = p.readNetworks("access.deny", orZero(spec.Access).Deny)
 	p.streamGuard = p.finish(guard, p.invalid)
@@ -146,7 +146,7 @@ func (e *effect) finish(guard config.Guard, faults problems) *config.Guard {
 	return &guard
 }
 
-func (e *effect) closed() *config.Guard { return &config.Guard{Name: e.fullName, Invalid: true} }
+func (e *effect) closed() *config.Guard { return &config.Guard{Name: e.FullName, Invalid: true} }
 
 func (e *effect) restricts() bool { return e.guard != nil && e.guard.Restricts() }
 

@@ -15,7 +15,7 @@ type attached struct {
 
 func attachedTo(id ID, members []track.Member[*effect]) attached {
 	effects := mapped(members, func(m track.Member[*effect]) *effect { return m.Value })
-	slices.SortFunc(effects, func(a, b *effect) int { return a.compare(b.seniority) })
+	slices.SortFunc(effects, func(a, b *effect) int { return a.Compare(b.seniority) })
 	return attached{id, effects}
 }
 

@@ -90,7 +90,7 @@ func (res *resolver) sceneOf(id ID) (s scene) {
 				s.gateways = appendNew(s.gateways, link.gateway)
 			}
 		}
-		s.sections, s.entries = rt.sections, rt.rules.entries
+		s.sections, s.entries = rt.sections, rt.rules.Entries
 	} else if owner, ours := res.parents.Get(res.reader, id); ours && !owner.excluded {
 		s.gateways, s.ports = []objectName{owner.gateway}, map[string]port{}
 		for _, l := range owner.sections {

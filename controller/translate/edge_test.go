@@ -123,7 +123,7 @@ func TestAcceptedPolicySaysWhatItLeavesOpen(t *testing.T) {
 
 func TestAPolicyOfOnlyTargetsClosesThem(t *testing.T) {
 	translator := translated(Options{AnyClass: true}, decode(t, strings.Join([]string{edge, shop, edited(lock, ", basicAuth: {secretRef: {name: admins}}", "")}, "\n---\n")))
-	rule := translator.routes[ID{kindHTTPRoute, "default", "shop"}].rules.entries[0].Value
+	rule := translator.routes[ID{kindHTTPRoute, "default", "shop"}].rules.Entries[0].Value
 	sameText(t, "policy", describePolicy(rule.Policy), " guard{default/lock INVALID}")
 }
 

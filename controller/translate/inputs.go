@@ -1,9 +1,6 @@
 package translate
 
 import (
-	"cmp"
-	"time"
-
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -13,6 +10,7 @@ import (
 	"sluice.dev/sluice/controller/api"
 	"sluice.dev/sluice/controller/objects"
 	"sluice.dev/sluice/controller/translate/internal/track"
+	"sluice.dev/sluice/matcher"
 )
 
 // inputs keeps only the fields that translation reads, so that an update to
@@ -96,20 +94,9 @@ type meta struct {
 }
 
 func metaOf(object objects.Object) meta {
-	return meta{seniority{object.GetCreationTimestamp().UTC(), nameOf(object).String()}, object.GetGeneration()}
+	return meta{seniority{Created: object.GetCreationTimestamp().UTC(), FullName: nameOf(object).String()}, object.GetGeneration()}
 }
 
-// seniority settles conflicts between objects of one kind.
-type seniority struct {
-	created  time.Time
-	fullName string // namespace/name
-}
-
-// compare puts the winner first: the oldest, then the first in alphabetical
-// order of "namespace/name". An object with no timestamp is the oldest.
-func (s seniority) compare(other seniority) int {
-	if order := s.created.Compare(other.created); order != 0 {
-		return order
-	}
-	return cmp.Compare(s.fullName, other.fullName)
-}
+// seniority settles conflicts between objects of one kind. An object with no
+// timestamp is the oldest, and its FullName is "namespace/name".
+type seniority = matcher.Seniority

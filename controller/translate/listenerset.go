@@ -34,7 +34,7 @@ func (t *Translator) storeListenerSet(object *gatewayv1.ListenerSet, present boo
 	if present && spec.parentKind == gatewayKind {
 		gateways = []objectName{spec.parent}
 	}
-	t.inputs.gatewaySets.Put(spec.fullName, spec, gateways)
+	t.inputs.gatewaySets.Put(spec.FullName, spec, gateways)
 	t.batch.touched.add(id)
 }
 
@@ -45,7 +45,7 @@ func translateListenerSets(gateway *resolver, allowed gatewayv1.AllowedListeners
 	filter, malformed := newNamespaceFilter(gateway.from.Namespace, orZero(namespaces.From), namespaces.Selector)
 	specs := mapped(gateway.inputs.gatewaySets.Get(gateway.reader, gateway.from.name()),
 		func(m track.Member[*listenerSetSpec]) *listenerSetSpec { return m.Value })
-	slices.SortFunc(specs, func(a, b *listenerSetSpec) int { return a.compare(b.seniority) })
+	slices.SortFunc(specs, func(a, b *listenerSetSpec) int { return a.Compare(b.seniority) })
 	return mapped(specs, func(spec *listenerSetSpec) *owner {
 		if !gateway.admits(filter, spec.id.Namespace) {
 			return spec.excluded(malformed)

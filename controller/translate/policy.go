@@ -133,7 +133,7 @@ func (t *Translator) policyFor(r *track.Reader, service objectName, declared *co
 func (t *Translator) seniorPolicy(r *track.Reader, service objectName, wanted func(port string) bool) (senior *policy) {
 	for _, m := range t.servicePolicies.Get(r, service) {
 		applies := slices.ContainsFunc(m.Value.targets, func(target policyTarget) bool { return target.service == service && wanted(target.port) })
-		if applies && (senior == nil || m.Value.compare(senior.seniority) < 0) {
+		if applies && (senior == nil || m.Value.Compare(senior.seniority) < 0) {
 			senior = m.Value
 		}
 	}

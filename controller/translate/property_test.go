@@ -124,10 +124,10 @@ func (h history) checkEqualsRebuild() {
 // checkTables holds every rule that is served to what the engine relies on.
 func (h history) checkTables() {
 	for id, listener := range h.translator.tables.listeners {
-		for hostname, sets := range listener.rules {
+		for hostname, sets := range listener.routes() {
 			for _, set := range sets {
-				if set.kind != sets[0].kind {
-					h.Fatalf("%v merges a %s and a %s under %q", id, set.kind, sets[0].kind, hostname)
+				if kind, first := set.Entries[0].Value.Kind, sets[0].Entries[0].Value.Kind; kind != first {
+					h.Fatalf("%v merges a %s and a %s under %q", id, kind, first, hostname)
 				}
 				h.checkServicesExist(set)
 			}
@@ -135,8 +135,8 @@ func (h history) checkTables() {
 	}
 }
 
-func (h history) checkServicesExist(set *ruleSet) {
-	for _, entry := range set.entries {
+func (h history) checkServicesExist(set *bundle) {
+	for _, entry := range set.Entries {
 		keys := slices.Concat(
 			mapped(entry.Value.Backends, func(b config.Backend) config.ServiceKey { return b.Service }),
 			mapped(entry.Value.Filters.Mirrors, func(m config.Mirror) config.ServiceKey { return m.Service }))
@@ -144,8 +144,8 @@ func (h history) checkServicesExist(set *ruleSet) {
 			keys = append(keys, orZero(guard.External).Service)
 		}
 		for _, key := range keys {
-			if key != (config.ServiceKey{}) && h.translator.Snapshot().Services[key] == nil {
-				h.Fatalf("%s sends to %s, which is not in the snapshot", set.fullName, key)
+			if key != (config.ServiceKey{}) && h.translator.Snapshot().Services.Get(key) == nil {
+				h.Fatalf("%s sends to %s, which is not in the snapshot", set.FullName, key)
 			}
 		}
 	}

@@ -73,11 +73,12 @@ type route struct {
 // ruleSet is what a route puts in a match table. It keeps its address for as
 // long as its content is the same, which is how tables know to stay.
 type ruleSet struct {
-	seniority
+	bundle
 	kind    string
-	entries []matcher.Entry[*config.Rule]
 	guarded bool // whether some rule decides who gets in
 }
+
+type bundle = matcher.Bundle[*config.Rule]
 
 func (t *Translator) updateRoutes() {
 	t.routeStage.Run(t.updateRoute)
@@ -122,7 +123,7 @@ func translateRoute(res *routeResolver) *route {
 		return nil
 	}
 	res.plaintext = carriesHTTP(rt.id.Kind) || rt.terminatesTLS()
-	rt.rules = &ruleSet{seniority: res.route.seniority, kind: rt.id.Kind}
+	rt.rules = &ruleSet{bundle: bundle{Seniority: res.route.seniority}, kind: rt.id.Kind}
 	rules := res.route.rules.translate(res)
 	rt.sections, rt.policies = sectionsOf(rules), attachedTo(rt.id, res.effects.Get(res.reader, rt.id))
 	rt.guardRules(rules)

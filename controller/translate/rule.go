@@ -55,7 +55,7 @@ const internalFault = "a fault in Sluice keeps it from being read"
 func (rt *route) addRules(rules []rule) {
 	for i := range rules {
 		r := &rules[i]
-		r.action.Kind, r.action.Route, r.action.Matches = rt.id.Kind, rt.rules.fullName, r.matches
+		r.action.Kind, r.action.Route, r.action.Matches = rt.id.Kind, rt.rules.FullName, r.matches
 		sameName := func(other rule) bool { return other.action.Name == r.action.Name }
 		if first := slices.IndexFunc(rules[:i], sameName); first >= 0 && r.action.Name != "" {
 			r.invalid.add(unsupported("rules[%d] has the same name", first), "name")
@@ -79,7 +79,7 @@ func (rt *route) addRule(r *rule) {
 		rt.services = append(rt.services, r.services...)
 	}
 	for _, match := range r.matches {
-		rt.rules.entries = append(rt.rules.entries, matcher.Entry[*config.Rule]{Match: match, Value: &action})
+		rt.rules.Entries = append(rt.rules.Entries, matcher.Entry[*config.Rule]{Match: match, Value: &action})
 	}
 	rt.policyTargets = append(rt.policyTargets, r.policyTargets...)
 	rt.dropped.add(r.invalid, "%s", r)

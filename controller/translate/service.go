@@ -2,7 +2,6 @@ package translate
 
 import (
 	"cmp"
-	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -95,23 +94,19 @@ func (o *Options) backend(service objectName) (addresses []netip.AddrPort, ok bo
 	return addresses, ok
 }
 
-// updateServices copies the snapshot's map at the first real change.
-func (t *Translator) updateServices() (services map[config.ServiceKey]*config.Service, changed bool) {
-	services = t.snapshot.Services
+func (t *Translator) updateServices() (_ config.Services, changed bool) {
+	changes := map[config.ServiceKey]*config.Service{}
 	t.endpointStage.Run(func(s servicePort, r *track.Reader) bool {
 		var next *config.Service
 		if t.serviceUsers[s] > 0 {
 			next = t.translateService(r, s)
 		}
-		if key := s.key(); !sameService(services[key], next) {
-			if !changed {
-				services, changed = maps.Clone(services), true
-			}
-			put(services, key, next)
+		if key := s.key(); !sameService(t.snapshot.Services.Get(key), next) {
+			changes[key] = next
 		}
 		return next != nil
 	})
-	return services, changed
+	return t.snapshot.Services.With(changes), len(changes) > 0
 }
 
 func (t *Translator) translateService(r *track.Reader, s servicePort) *config.Service {

@@ -39,7 +39,7 @@ func (t *Translator) Shadows() []Shadow {
 	for id, tables := range t.tables.listeners {
 		p, _ := t.parents.Peek(id.parent)
 		if i := slices.IndexFunc(p.sections, func(s section) bool { return s.name == id.name }); i >= 0 {
-			s.visitListener(p.sections[i].hostname, tables.rules)
+			s.visitListener(p.sections[i].hostname, tables.routes())
 		}
 	}
 	maps.DeleteFunc(s.losses, func(entry *ruleEntry, _ Shadow) bool { return s.wins.has(entry) })
@@ -63,7 +63,7 @@ type holder struct {
 
 // visitListener takes the hostnames that cover the listener's own as one, since the
 // same requests reach them all, the most specific first.
-func (s *shadowSearch) visitListener(own string, rules map[string][]*ruleSet) {
+func (s *shadowSearch) visitListener(own string, rules map[string][]*bundle) {
 	broad := map[string]holder{}
 	for _, hostname := range slices.SortedFunc(maps.Keys(rules), func(a, b string) int { return len(hostKey(b)) - len(hostKey(a)) }) {
 		holders := broad
@@ -71,8 +71,8 @@ func (s *shadowSearch) visitListener(own string, rules map[string][]*ruleSet) {
 			holders = map[string]holder{}
 		}
 		for _, route := range rules[hostname] {
-			for i := range route.entries {
-				s.visit(&route.entries[i], hostname, holders)
+			for i := range route.Entries {
+				s.visit(&route.Entries[i], hostname, holders)
 			}
 		}
 	}

@@ -23,7 +23,7 @@ const maxOpenPerPath = 128
 func (t *Translator) Detours() []Detour {
 	found := map[*config.Rule]Detour{}
 	for _, tables := range t.tables.listeners {
-		for _, routes := range tables.rules {
+		for _, routes := range tables.routes() {
 			for _, d := range detoursAmong(routes) {
 				if known, ok := found[d.Rule]; !ok || compareDetours(d, known) < 0 {
 					found[d.Rule] = d
@@ -42,8 +42,8 @@ func compareDetours(a, b Detour) int {
 }
 
 // detoursAmong takes the routes that share a listener and a hostname.
-func detoursAmong(routes []*ruleSet) (detours []Detour) {
-	entries := slices.Concat(mapped(routes, func(r *ruleSet) []ruleEntry { return r.entries })...)
+func detoursAmong(routes []*bundle) (detours []Detour) {
+	entries := slices.Concat(mapped(routes, func(r *bundle) []ruleEntry { return r.Entries })...)
 	guarded := only(entries, func(e ruleEntry) bool { return restricts(e.Value.Policy) })
 	if len(guarded) == 0 {
 		return nil

@@ -23,7 +23,7 @@ func (t *Translator) OutlineOf(id ID) (outline RouteOutline, ok bool) {
 	}
 	outline.Hostnames = mapped(orOneEmpty(spec.hostnames), func(h gatewayv1.Hostname) string { return string(h) })
 	if rt := t.routes[id]; rt != nil {
-		outline.Rules = slices.Compact(mapped(rt.rules.entries, func(e ruleEntry) *config.Rule { return e.Value }))
+		outline.Rules = slices.Compact(mapped(rt.rules.Entries, func(e ruleEntry) *config.Rule { return e.Value }))
 	}
 	return outline, true
 }
@@ -35,7 +35,7 @@ func (t *Translator) TieBreak(winner, loser *config.Rule) string {
 	switch {
 	case first == second:
 		return "comes earlier in the route"
-	case first.created.Before(second.created):
+	case first.Created.Before(second.Created):
 		return "is in an older route"
 	}
 	return "is in a route of the same age whose name sorts first"

@@ -51,7 +51,7 @@ func (f footing) serves(l *listener) bool { return f.opens(l) && len(l.uncertifi
 func sharePorts(gateways map[objectName]*gateway) map[objectName]*site {
 	taken := map[config.Address]*gateway{}
 	sites := map[objectName]*site{}
-	bySeniority := slices.SortedFunc(maps.Values(gateways), func(a, b *gateway) int { return a.compare(b.seniority) })
+	bySeniority := slices.SortedFunc(maps.Values(gateways), func(a, b *gateway) int { return a.Compare(b.seniority) })
 	for _, g := range bySeniority {
 		s := &site{gateway: g, footing: footing{gatewayName: g.name, accepted: len(g.rejected) == 0, addressed: len(g.wanted) > 0}}
 		s.claimPorts(g.owners[:1], taken)

@@ -2,7 +2,6 @@ package translate
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"sluice.dev/sluice/dataplane/config"
@@ -20,13 +19,11 @@ type matchTables struct {
 // listenerTables is keyed by the routes' hostnames. A listener's protocol
 // decides whether it has tables or streams.
 type listenerTables struct {
-	rules   map[string][]*ruleSet // in order of seniority
-	tables  map[string]*matcher.Table[*config.Rule]
-	streams map[string]*config.Rule
-	guarded int // how many of the sets in rules are guarded
-
 	router      *matcher.Router[*config.Rule]
 	streamHosts *matcher.Hosts[*config.Rule]
+	streams     map[string][]*ruleSet // of which streamHosts has the senior
+
+	sets, guarded int // how many sets there are over all hostnames, and how many are guarded
 }
 
 var noRoutes = &listenerTables{router: matcher.NewRouter[*config.Rule](nil), streamHosts: matcher.NewHosts[*config.Rule](nil)}
@@ -64,68 +61,69 @@ func (m *matchTables) compile() (changed []listenerID) {
 // edited takes and returns nil for a listener that has no routes.
 func (l *listenerTables) edited(edits map[string]counts[*ruleSet]) *listenerTables {
 	if l == nil {
-		l = &listenerTables{rules: map[string][]*ruleSet{}, tables: map[string]*matcher.Table[*config.Rule]{}, streams: map[string]*config.Rule{}}
+		l = &listenerTables{router: noRoutes.router, streamHosts: noRoutes.streamHosts, streams: map[string][]*ruleSet{}}
 	}
-	l.tables, l.streams = maps.Clone(l.tables), maps.Clone(l.streams) // the previous snapshot keeps its own
+	tables, streams := map[string]*matcher.Table[*config.Rule]{}, map[string]*config.Rule{}
 	for hostname, edit := range edits {
-		l.setRules(hostname, editRules(l.rules[hostname], edit))
-		for set, delta := range edit {
-			if set.guarded {
-				l.guarded += delta
-			}
-		}
+		l.count(edit)
+		// One edit has both sorts of route when a listener changes its protocol.
+		tables[hostname], streams[hostname] = editTable(l.router.Table(hostname), edit), l.editStreams(hostname, edit)
 	}
-	if len(l.rules) == 0 {
+	if l.sets == 0 {
 		return nil
 	}
-	l.router, l.streamHosts = matcher.NewRouter(l.tables), matcher.NewHosts(l.streams)
+	l.router, l.streamHosts = l.router.With(tables), l.streamHosts.With(streams)
 	return l
 }
 
-func (l *listenerTables) setRules(hostname string, rules []*ruleSet) {
-	delete(l.tables, hostname)
-	delete(l.streams, hostname)
-	switch l.rules[hostname] = rules; {
-	case len(rules) == 0:
-		delete(l.rules, hostname)
-	case carriesHTTP(rules[0].kind):
-		l.tables[hostname] = compileTable(rules)
-	default:
-		l.streams[hostname] = rules[0].entries[0].Value
-	}
-}
-
-// editRules sorts only what comes, as one host may have thousands of routes.
-func editRules(rules []*ruleSet, edit counts[*ruleSet]) []*ruleSet {
-	var coming []*ruleSet
+func (l *listenerTables) count(edit counts[*ruleSet]) {
 	for set, delta := range edit {
-		if delta > 0 {
-			coming = append(coming, set)
+		if l.sets += delta; set.guarded {
+			l.guarded += delta
 		}
 	}
-	if len(coming) < len(edit) {
-		rules = slices.DeleteFunc(rules, func(set *ruleSet) bool { return edit[set] < 0 })
-	}
-	bySeniority := func(a, b *ruleSet) int { return a.compare(b.seniority) }
-	slices.SortFunc(coming, bySeniority)
-	merged := make([]*ruleSet, 0, len(rules)+len(coming))
-	for _, set := range coming {
-		at, _ := slices.BinarySearchFunc(rules, set, bySeniority)
-		merged, rules = append(append(merged, rules[:at]...), set), rules[at:]
-	}
-	return append(merged, rules...)
 }
 
-func compileTable(rules []*ruleSet) *matcher.Table[*config.Rule] {
-	entries := make([]matcher.Entry[*config.Rule], 0, len(rules))
-	for _, set := range rules {
-		entries = append(entries, set.entries...)
+func editTable(table *matcher.Table[*config.Rule], edit counts[*ruleSet]) *matcher.Table[*config.Rule] {
+	var gone, coming []*bundle
+	for set, delta := range edit {
+		switch {
+		case !carriesHTTP(set.kind):
+		case delta < 0:
+			gone = append(gone, &set.bundle)
+		default:
+			coming = append(coming, &set.bundle)
+		}
 	}
-	table, err := matcher.Compile(entries)
-	if err != nil {
-		// Every match has passed Validate. Should the matcher ever refuse more
-		// than that, this host answers 500 and the others go on.
-		return compileTable([]*ruleSet{{entries: []matcher.Entry[*config.Rule]{{Value: &config.Rule{Invalid: true}}}}})
+	return table.Edited(gone, coming)
+}
+
+// editStreams returns the rule that now has the hostname, or nil.
+func (l *listenerTables) editStreams(hostname string, edit counts[*ruleSet]) *config.Rule {
+	rivals := slices.DeleteFunc(l.streams[hostname], func(set *ruleSet) bool { return edit[set] < 0 })
+	for set, delta := range edit {
+		if delta > 0 && !carriesHTTP(set.kind) {
+			rivals = append(rivals, set)
+		}
 	}
-	return table
+	if len(rivals) == 0 {
+		delete(l.streams, hostname)
+		return nil
+	}
+	l.streams[hostname] = rivals
+	return slices.MinFunc(rivals, seniorFirst).Entries[0].Value
+}
+
+func seniorFirst(a, b *ruleSet) int { return a.Compare(b.Seniority) }
+
+// routes lists each hostname's, the senior one first.
+func (l *listenerTables) routes() map[string][]*bundle {
+	routes := map[string][]*bundle{}
+	for hostname, table := range l.router.Tables() {
+		routes[hostname] = table.Bundles()
+	}
+	for hostname, rivals := range l.streams {
+		routes[hostname] = mapped(slices.SortedFunc(slices.Values(rivals), seniorFirst), func(set *ruleSet) *bundle { return &set.bundle })
+	}
+	return routes
 }

@@ -143,7 +143,7 @@ func New(options Options) *Translator {
 		serviceGateways: counts[serviceGateway]{},
 		tables:          matchTables{listeners: map[listenerID]*listenerTables{}},
 		ports:           map[objectName]gatewayPorts{},
-		snapshot:        &config.Snapshot{Services: map[config.ServiceKey]*config.Service{}},
+		snapshot:        &config.Snapshot{},
 	}
 }
 

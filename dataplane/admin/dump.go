@@ -44,7 +44,7 @@ func ifSet[T any](item *T, show func(*T) object) object {
 
 func dump(w http.ResponseWriter, view dataplane.View) {
 	services := object{}
-	for key, service := range view.Services {
+	for key, service := range view.Services.All() {
 		services[key.String()] = showService(service)
 	}
 	writeJSON(w, object{"ports": append([]object{}, each(view.Snapshot.Ports, showPort)...), "services": services})

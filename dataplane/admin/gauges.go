@@ -11,7 +11,7 @@ import (
 // exposeEndpoints leaves out the backends that are unused and well, as most are on most nodes.
 func exposeEndpoints(p *metrics.Page, services upstream.Services, used map[string]bool) {
 	p.Family("sluice_backend_endpoints", "gauge", "Ready endpoints of a backend, by what this node's requests have shown of them.")
-	for key, service := range services {
+	for key, service := range services.All() {
 		failing := 0
 		for _, endpoint := range service.Endpoints() {
 			if endpoint.Failing() {

@@ -21,6 +21,7 @@ import (
 	"sluice.dev/sluice/dataplane/admin"
 	"sluice.dev/sluice/dataplane/config"
 	"sluice.dev/sluice/matcher"
+	"sluice.dev/sluice/matcher/cow"
 )
 
 const secret = "hunter"
@@ -55,7 +56,7 @@ func secretive() *config.Snapshot {
 			Address: config.Address{IP: netip.MustParseAddr("127.0.0.1")}, Gateway: "infra/edge", Protocol: config.TLS,
 			Listeners: matcher.NewHosts(map[string]*config.Listener{"": listener}), BackendCertificate: &certificate,
 		}},
-		Services: map[config.ServiceKey]*config.Service{key: {Endpoints: []config.Endpoint{{Address: netip.MustParseAddrPort("127.0.0.1:1")}}}},
+		Services: cow.From(map[config.ServiceKey]*config.Service{key: {Endpoints: []config.Endpoint{{Address: netip.MustParseAddrPort("127.0.0.1:1")}}}}),
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"unique"
 
 	"sluice.dev/sluice/matcher"
+	"sluice.dev/sluice/matcher/cow"
 )
 
 // Snapshot is one complete configuration.
@@ -19,8 +20,11 @@ type Snapshot struct {
 	Ports []*Port
 	// Services stands apart from the rules, so that an endpoint change
 	// rebuilds no match table.
-	Services map[ServiceKey]*Service
+	Services Services
 }
+
+// Services finds a Service by its key.
+type Services = cow.Map[ServiceKey, *Service]
 
 // Address is where a Port listens. The zero IP stands for every address of the
 // host, IPv4 and IPv6; a Port with its own IP wins over one without.

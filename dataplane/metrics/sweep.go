@@ -116,7 +116,7 @@ func survey(snapshot *config.Snapshot) *living {
 	live := &living{series: map[labels]bool{{}: true}, rules: map[*config.Rule]bool{}}
 	for gateway, listener := range Listeners(snapshot) {
 		live.series[labels{gateway: gateway}] = true
-		for _, rule := range Rules(listener) {
+		for _, rule := range unorderedRules(listener) {
 			live.add(gateway, rule)
 		}
 	}

@@ -37,3 +37,10 @@ func Rules(listener *config.Listener) iter.Seq2[string, *config.Rule] {
 	}
 	return listener.Streams.All()
 }
+
+func unorderedRules(listener *config.Listener) iter.Seq2[string, *config.Rule] {
+	if listener.Routes != nil {
+		return listener.Routes.Unordered()
+	}
+	return Rules(listener)
+}

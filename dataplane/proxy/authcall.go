@@ -33,7 +33,7 @@ func (x *exchange) callServer(auth *config.ExternalAuth) {
 	c.pause = x.pause()
 	c.pause.call, c.pause.cancel = c, c.hangUp
 	p, second := x.proxy, x.proxy.newExchange(c, &c.client)
-	second.port, second.rule, second.service, second.request = x.port, &c.rule, x.services[auth.Service], &c.request
+	second.port, second.rule, second.service, second.request = x.port, &c.rule, x.services.Get(auth.Service), &c.request
 	second.began, second.requestEnded, second.uncounted, second.limits = p.loop.Now(), true, true, x.limits
 	second.replay.body.Append(&p.loop.Buffers, body)
 	c.second = second

@@ -12,6 +12,7 @@ import (
 	"sluice.dev/sluice/dataplane/message"
 	"sluice.dev/sluice/dataplane/upstream"
 	"sluice.dev/sluice/matcher"
+	"sluice.dev/sluice/matcher/cow"
 )
 
 // Stage runs real exchanges against a snapshot whose Services have lost their
@@ -24,11 +25,11 @@ type Stage struct {
 
 // NewStage prepares for any number of rehearsals.
 func NewStage(snapshot *config.Snapshot) *Stage {
-	vacant := make(map[config.ServiceKey]*config.Service, len(snapshot.Services))
-	for key, service := range snapshot.Services {
+	vacant := map[config.ServiceKey]*config.Service{}
+	for key, service := range snapshot.Services.All() {
 		vacant[key] = &config.Service{Version: service.Version, TLS: service.TLS}
 	}
-	services, _ := upstream.NewCatalog(1).Update(vacant)
+	services, _ := upstream.NewCatalog(1).Update(cow.From(vacant))
 	return &Stage{snapshot, services}
 }
 
@@ -181,11 +182,11 @@ func (x *exchange) ambiguity() string {
 func (a *actor) pinned(rule *config.Rule) (*config.Backend, netip.AddrPort) {
 	wanted := map[config.ServiceKey]*config.Service{}
 	for _, backend := range rule.Backends {
-		if service := a.snapshot.Services[backend.Service]; service != nil {
+		if service := a.snapshot.Services.Get(backend.Service); service != nil {
 			wanted[backend.Service] = service
 		}
 	}
-	services, _ := upstream.NewCatalog(1).Update(wanted)
+	services, _ := upstream.NewCatalog(1).Update(cow.From(wanted))
 	x := a.begin()
 	x.rule = rule
 	if x.findSession(services); x.pinned == nil {

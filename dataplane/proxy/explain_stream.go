@@ -29,7 +29,7 @@ func (s *Stage) streamEndings(x *exchange) (endings []Ending) {
 	}
 	for i := range x.rule.Backends {
 		e := Ending{Backend: &x.rule.Backends[i]}
-		switch x.service = s.vacant[e.Backend.Service]; {
+		switch x.service = s.vacant.Get(e.Backend.Service); {
 		case x.service == nil:
 			e.Reason = invalidBackend.Reason
 		case !s.hasEndpoints(e.Backend):
@@ -43,7 +43,7 @@ func (s *Stage) streamEndings(x *exchange) (endings []Ending) {
 }
 
 func (s *Stage) hasEndpoints(backend *config.Backend) bool {
-	return len(s.snapshot.Services[backend.Service].Endpoints) > 0
+	return len(s.snapshot.Services.Get(backend.Service).Endpoints) > 0
 }
 
 // Verdict is what one guard says to the caller's address.

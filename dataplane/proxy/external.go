@@ -26,7 +26,7 @@ var (
 // bytes that it has not seen.
 func (x *exchange) askServer(auth *config.ExternalAuth) {
 	room := min(auth.BodyBytes, maxReplay-link.MaxPiece)
-	switch service := x.services[auth.Service]; {
+	switch service := x.services.Get(auth.Service); {
 	case service == nil:
 		x.fail(invalidAuthServer)
 	case room > 0 && max(x.request.Length, x.requestBytes) > int64(room):

@@ -34,7 +34,7 @@ type mirror struct {
 type mirrorSet map[*mirror]struct{}
 
 func (x *exchange) mirror(filter *config.Mirror) {
-	p, service := x.proxy, x.services[filter.Service]
+	p, service := x.proxy, x.services.Get(filter.Service)
 	if service == nil || service.Size() == 0 || x.request.Upgrade || len(p.mirrors[filter.Service]) == maxMirrors ||
 		filter.Numerator < filter.Denominator && rand.Uint32N(filter.Denominator) >= filter.Numerator {
 		return

@@ -100,7 +100,7 @@ func (x *exchange) routeToBackend() {
 		x.fail(noBackend)
 		return
 	}
-	switch x.service = x.services[x.backend.Service]; {
+	switch x.service = x.services.Get(x.backend.Service); {
 	case x.service == nil, x.backend.Filters.ExternalAuth != nil && x.checksBegun == 0: // its rule should be Guarded
 		x.fail(invalidBackend)
 	case !x.applyFilters(&x.backend.Filters):

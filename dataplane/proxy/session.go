@@ -27,7 +27,7 @@ func (x *exchange) findSession(services upstream.Services) {
 		return
 	}
 	for i := range x.rule.Backends {
-		if service := services[x.rule.Backends[i].Service]; service != nil {
+		if service := services.Get(x.rule.Backends[i].Service); service != nil {
 			if x.pinned = service.Find(digest, x.began); x.pinned != nil {
 				x.backend = &x.rule.Backends[i]
 				return

@@ -109,7 +109,7 @@ func (p *Proxy) pickDestination(rule *config.Rule, services upstream.Services) (
 	if backend == nil {
 		return Destination{}, false
 	}
-	service := services[backend.Service]
+	service := services.Get(backend.Service)
 	if service == nil || service.Size() == 0 {
 		return Destination{}, false
 	}
@@ -120,6 +120,6 @@ func (p *Proxy) pickDestination(rule *config.Rule, services upstream.Services) (
 func (p *Proxy) StillRoutes(local netip.AddrPort, client netip.Addr, d Destination) bool {
 	routing := p.routing.Load()
 	rule, both := flowRule(routing.udp.lookup(local))
-	return rule != nil && (both.none() || both.refusalOfBytes(client) == nil) && routing.services[d.key].Has(d.Endpoint) &&
+	return rule != nil && (both.none() || both.refusalOfBytes(client) == nil) && routing.services.Get(d.key).Has(d.Endpoint) &&
 		slices.ContainsFunc(rule.Backends, func(b config.Backend) bool { return b.Service == d.key && b.Weight > 0 })
 }

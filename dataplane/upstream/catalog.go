@@ -9,21 +9,20 @@ package upstream
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"maps"
 	"net/netip"
-	"reflect"
 
 	"sluice.dev/sluice/dataplane/config"
+	"sluice.dev/sluice/matcher/cow"
 )
 
 // Services is an immutable table that goes with one snapshot.
-type Services map[config.ServiceKey]*Service
+type Services = cow.Map[config.ServiceKey, *Service]
 
 // Catalog carries endpoints, with their pools and health, from one snapshot to
 // the next. One goroutine at a time may use it.
 type Catalog struct {
 	loops     int
-	wanted    map[config.ServiceKey]*config.Service // what services was made from
+	wanted    config.Services // what services was made from
 	services  Services
 	endpoints map[endpointKey]*Endpoint
 }
@@ -40,57 +39,26 @@ func (k endpointKey) digest() string {
 
 // NewCatalog returns an empty catalog for that many loops.
 func NewCatalog(loops int) *Catalog {
-	return &Catalog{loops: loops, services: Services{}, endpoints: map[endpointKey]*Endpoint{}}
+	return &Catalog{loops: loops, endpoints: map[endpointKey]*Endpoint{}}
 }
 
 // Update returns the table for a snapshot's Services, and the endpoints that are
 // no longer in any. Each loop should pass those to Dialer.Evict.
-func (c *Catalog) Update(wanted map[config.ServiceKey]*config.Service) (Services, []*Endpoint) {
-	changes := c.changes(wanted)
-	if c.wanted = wanted; len(changes) == 0 {
-		return c.services, nil
-	}
-	before := c.services
-	c.services = maps.Clone(before) // several times as fast as filling a new one
-	for key, source := range changes {
-		if source == nil {
-			delete(c.services, key)
-		} else {
-			c.services[key] = c.newService(source)
+func (c *Catalog) Update(wanted config.Services) (Services, []*Endpoint) {
+	before, changes := c.services, map[config.ServiceKey]*Service{}
+	for key, source := range wanted.Since(c.wanted) {
+		if changes[key] = nil; source != nil {
+			changes[key] = c.newService(source)
 		}
 	}
+	c.wanted, c.services = wanted, before.With(changes)
 	var retired []*Endpoint
 	for key := range changes {
-		if old := before[key]; old != nil {
+		if old := before.Get(key); old != nil {
 			retired = c.release(old, retired)
 		}
 	}
 	return c.services, retired
-}
-
-// changes has nil for a Service that is gone.
-func (c *Catalog) changes(wanted map[config.ServiceKey]*config.Service) map[config.ServiceKey]*config.Service {
-	if len(wanted) == len(c.services) && reflect.ValueOf(wanted).UnsafePointer() == reflect.ValueOf(c.wanted).UnsafePointer() {
-		return nil // snapshots share the map for as long as only routes change
-	}
-	changes, staying := map[config.ServiceKey]*config.Service{}, 0
-	for key, source := range wanted {
-		old := c.services[key]
-		if old != nil {
-			staying++
-		}
-		if old == nil || old.source != source {
-			changes[key] = source
-		}
-	}
-	if staying < len(c.services) {
-		for key := range c.services {
-			if wanted[key] == nil {
-				changes[key] = nil
-			}
-		}
-	}
-	return changes
 }
 
 func (c *Catalog) newService(source *config.Service) *Service {

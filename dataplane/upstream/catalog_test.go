@@ -11,15 +11,15 @@ import (
 
 func TestCatalogFollowsAnyChange(t *testing.T) {
 	random, catalog := rand.New(rand.NewPCG(1, 1)), NewCatalog(1)
-	wanted, before := map[config.ServiceKey]*config.Service{}, Services{}
+	wanted, before := config.Services{}, Services{}
 	for range 500 {
 		wanted = editServices(random, wanted)
-		kept := maps.Clone(before)
+		kept := maps.Collect(before.All())
 		services, retired := catalog.Update(wanted)
-		if !maps.Equal(before, kept) {
+		if !maps.Equal(maps.Collect(before.All()), kept) {
 			t.Fatal("the previous table was changed")
 		}
-		if !maps.EqualFunc(services, wanted, func(s *Service, source *config.Service) bool { return s.source == source }) {
+		if !maps.EqualFunc(maps.Collect(services.All()), maps.Collect(wanted.All()), func(s *Service, source *config.Service) bool { return s.source == source }) {
 			t.Fatalf("got %v for %v", services, wanted)
 		}
 		checkRetired(t, endpointsIn(before), endpointsIn(services), retired)
@@ -28,20 +28,21 @@ func TestCatalogFollowsAnyChange(t *testing.T) {
 }
 
 // editServices sometimes returns the very map that it was given.
-func editServices(random *rand.Rand, services map[config.ServiceKey]*config.Service) map[config.ServiceKey]*config.Service {
+func editServices(random *rand.Rand, services config.Services) config.Services {
 	for range random.IntN(3) {
-		services = maps.Clone(services)
 		key, port := config.NewServiceKey("test", "service", uint16(random.IntN(4))), uint16(1+random.IntN(3))
-		if delete(services, key); random.IntN(3) > 0 {
-			services[key] = &config.Service{Endpoints: []config.Endpoint{{Address: netip.AddrPortFrom(netip.IPv6Loopback(), port)}}}
+		var service *config.Service
+		if random.IntN(3) > 0 {
+			service = &config.Service{Endpoints: []config.Endpoint{{Address: netip.AddrPortFrom(netip.IPv6Loopback(), port)}}}
 		}
+		services = services.With(map[config.ServiceKey]*config.Service{key: service})
 	}
 	return services
 }
 
 func endpointsIn(services Services) map[endpointKey]*Endpoint {
 	all := map[endpointKey]*Endpoint{}
-	for _, service := range services {
+	for _, service := range services.All() {
 		for _, e := range service.endpoints {
 			all[e.key] = e
 		}
