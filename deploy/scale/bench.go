@@ -49,7 +49,7 @@ func measure(ctx context.Context, o options, out io.Writer) (err error) {
 	}
 	log.Print("one route, then Gateways and a burst of routes")
 	b.table.begin("from one route")
-	err = inOrder(ctx, serveBackend, b.install, b.findPod, stopControllerManager, b.startController, b.startNode, b.measureRestingMemory, b.measureGatewayEdit, b.measureBurst, b.stop)
+	err = inOrder(ctx, serveBackend, b.install, b.findPod, stopControllerManager, b.startController, b.startNode, b.measureRestingMemory, b.untargeted(b.measureGatewayEdit), b.measureBurst, b.stop)
 	if err = errors.Join(err, b.table.print(out)); err != nil {
 		return err
 	}
@@ -74,12 +74,20 @@ func (b *bench) measureSize(ctx context.Context, size int) error {
 			return errors.Join(b.keepProfile(ctx, b.node, column), b.keepProfile(ctx, b.controller, column))
 		}
 		err := inOrder(ctx, b.applyLayout, b.startController, b.startNode, b.measureRestingMemory,
-			b.measureChanges, b.measureNewRoutes, b.measureWorkingMemory, profile, b.stop, b.measureCommands)
+			b.measureChanges, b.measureNewRoutes, b.measureWorkingMemory, profile, b.stop, b.untargeted(b.measureCommands))
 		if err != nil {
 			return fmt.Errorf("%s: %w", column, err)
 		}
 	}
 	return nil
+}
+
+// untargeted marks a step that -targets leaves out.
+func (b *bench) untargeted(s step) step {
+	if b.targets {
+		return func(context.Context) error { return nil }
+	}
+	return s
 }
 
 func serveBackend(context.Context) error {

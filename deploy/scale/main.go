@@ -22,6 +22,7 @@ type options struct {
 	sizes            []int
 	samples          int
 	sluice, profiles string
+	targets          bool
 	dir              string // set only inside the sandbox
 }
 
@@ -30,6 +31,7 @@ func main() {
 	o := options{sizes: []int{3000, 5000, 50_000}}
 	flag.Func("routes", "ascending `NUMBERS` of routes, each with a Service (default 3000,5000,50000)", o.setSizes)
 	flag.IntVar(&o.samples, "samples", 200, "new routes to time in each column; a quarter as many changes of each kind")
+	flag.BoolVar(&o.targets, "targets", false, "leave out the Gateway's edit and the commands, which have no targets")
 	flag.StringVar(&o.sluice, "sluice", "bin/sluice", "the `PROGRAM` to measure")
 	flag.StringVar(&o.profiles, "profiles", "", "keep each column's heap profiles in `DIR`")
 	flag.StringVar(&o.dir, "inside", "", "used by this program when it starts itself on the cluster's host")
