@@ -1,7 +1,6 @@
 package track
 
 import (
-	"container/list"
 	"iter"
 	"reflect"
 )
@@ -18,14 +17,14 @@ type entry[K comparable, V any] struct {
 	key     K
 	value   V
 	present bool
-	readers list.List
+	reads   *read // the latest first
 }
 
 // Get returns the value of key, and makes the reader due when that changes.
 func (t *Table[K, V]) Get(r *Reader, key K) (value V, ok bool) {
 	e := t.entry(key)
-	if last := e.readers.Back(); last == nil || last.Value != r {
-		r.reads = append(r.reads, read{e, e.readers.PushBack(r)})
+	if e.reads == nil || e.reads.reader != r {
+		e.addRead(r)
 	}
 	return e.value, e.present
 }
@@ -79,18 +78,33 @@ func (t *Table[K, V]) entry(key K) *entry[K, V] {
 }
 
 func (e *entry[K, V]) wakeReaders() {
-	for place := e.readers.Front(); place != nil; place = place.Next() {
-		place.Value.(*Reader).wake()
+	for read := e.reads; read != nil; read = read.next {
+		read.reader.wake()
 	}
 }
 
-func (e *entry[K, V]) dropReader(place *list.Element) {
-	e.readers.Remove(place)
+func (e *entry[K, V]) addRead(r *Reader) {
+	added := &read{reader: r, earlier: r.lastRead, entry: e, next: e.reads}
+	if e.reads != nil {
+		e.reads.previous = added
+	}
+	e.reads, r.lastRead = added, added
+}
+
+func (e *entry[K, V]) dropRead(r *read) {
+	if r.previous == nil {
+		e.reads = r.next
+	} else {
+		r.previous.next = r.next
+	}
+	if r.next != nil {
+		r.next.previous = r.previous
+	}
 	e.removeIfUnused()
 }
 
 func (e *entry[K, V]) removeIfUnused() {
-	if !e.present && e.readers.Len() == 0 {
+	if !e.present && e.reads == nil {
 		delete(e.table.entries, e.key)
 	}
 }

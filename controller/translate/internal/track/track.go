@@ -6,8 +6,6 @@
 // Nothing here is safe for concurrent use.
 package track
 
-import "container/list"
-
 // Stage holds the computations of one kind. The zero value is empty.
 type Stage[K comparable] struct {
 	readers map[K]*Reader
@@ -43,15 +41,19 @@ func (s *Stage[K]) Run(compute func(K, *Reader) (keep bool)) {
 
 // Reader is the identity under which a computation reads Tables.
 type Reader struct {
-	reads   []read
-	isDue   bool
-	enqueue func()
+	lastRead *read
+	isDue    bool
+	enqueue  func()
 }
 
-// read is a Reader's place among the readers of one entry.
+// read joins a Reader to an entry, and is in a list of each. There are several for
+// each route, and container/list would take half as much memory again.
 type read struct {
-	entry interface{ dropReader(*list.Element) }
-	place *list.Element
+	reader  *Reader
+	earlier *read // of the same reader
+
+	entry          interface{ dropRead(*read) }
+	previous, next *read // of the same entry
 }
 
 func (r *Reader) wake() {
@@ -62,8 +64,8 @@ func (r *Reader) wake() {
 }
 
 func (r *Reader) reset() {
-	for _, read := range r.reads {
-		read.entry.dropReader(read.place)
+	for read := r.lastRead; read != nil; read = read.earlier {
+		read.entry.dropRead(read)
 	}
-	r.reads, r.isDue = nil, false
+	r.lastRead, r.isDue = nil, false
 }
