@@ -12,6 +12,26 @@ import (
 type contest struct {
 	http, grpc map[*route][]string // the hostnames that each route claims
 	winners    map[ID]ID           // by loser
+	overlap    *overlap            // nil until it is needed, and again once a GRPCRoute changes
+}
+
+// overlap holds the HTTPRoutes, usually none, that meet a GRPCRoute. It spares a
+// change to an HTTPRoute from looking through the others.
+type overlap struct {
+	grpc hostIndex[struct{}]
+	http set[*route]
+}
+
+// account may be called on nil.
+func (o *overlap) account(rt *route, hostnames []string, delta int) {
+	if o == nil {
+		return
+	}
+	if _, meets := o.grpc.find(hostnames); meets && delta > 0 {
+		o.http.add(rt)
+	} else {
+		delete(o.http, rt)
+	}
 }
 
 // The API names no reason for the loser, so this one is ours.
@@ -36,8 +56,9 @@ func (t *Translator) accountClaim(rt *route, link link, delta int) {
 	}
 	claims := c.http
 	if rt.id.Kind == kindGRPCRoute {
-		claims = c.grpc
+		claims, c.overlap = c.grpc, nil
 	}
+	c.overlap.account(rt, link.hostnames, delta)
 	if claims[rt] = link.hostnames; delta < 0 {
 		delete(claims, rt)
 	}
@@ -84,18 +105,22 @@ func (c *contest) settle() (winners map[ID]ID) {
 	return winners
 }
 
-// contenders leaves out the HTTPRoutes, usually all, that meet no GRPCRoute.
-func (c *contest) contenders() []*route {
-	grpc := newHostIndex[struct{}]()
+func (c *contest) findOverlap() *overlap {
+	o := &overlap{newHostIndex[struct{}](), set[*route]{}}
 	for _, hostnames := range c.grpc {
-		grpc.add(hostnames, struct{}{})
+		o.grpc.add(hostnames, struct{}{})
 	}
-	routes := slices.Collect(maps.Keys(c.grpc))
 	for rt, hostnames := range c.http {
-		if _, meets := grpc.find(hostnames); meets {
-			routes = append(routes, rt)
-		}
+		o.account(rt, hostnames, +1)
 	}
+	return o
+}
+
+func (c *contest) contenders() []*route {
+	if c.overlap == nil {
+		c.overlap = c.findOverlap()
+	}
+	routes := slices.AppendSeq(slices.Collect(maps.Keys(c.grpc)), maps.Keys(c.overlap.http))
 	slices.SortFunc(routes, func(a, b *route) int { return cmp.Or(a.rules.Compare(b.rules.Seniority), a.id.compare(b.id)) })
 	return routes
 }
