@@ -55,7 +55,8 @@ func checkRules(t *testing.T, v *cel.Validator) {
 		t.Errorf("there are rules under allOf: %+v", v.Schema.ValueValidation.AllOf)
 	}
 	for _, rule := range v.Schema.XValidations {
-		if !strings.Contains(rule.Rule, "oldSelf") && comparesObjects(rule.Rule, v.Schema) { // files have no old version
+		runs := !strings.Contains(rule.Rule, "oldSelf") || rule.OptionalOldSelf != nil // files have no old version
+		if runs && comparesObjects(rule.Rule, v.Schema) {
 			t.Errorf("this may compare objects: %s", rule.Rule)
 		}
 	}
