@@ -43,8 +43,13 @@ func (s source[T]) isGuarded() bool {
 	return ok && value.Guarded()
 }
 
+// hasCapitals goes by the canonical path, in which "%41" is one.
 func (m *Match) hasCapitals() bool {
-	return m.PathKind != PathRegex && strings.ToLower(m.Path) != m.Path
+	if m.PathKind == PathRegex {
+		return false
+	}
+	path := canonicalPath(m.Path)
+	return strings.ToLower(path) != path
 }
 
 func (m *Match) matchesAll() bool {

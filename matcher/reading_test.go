@@ -77,3 +77,13 @@ func TestCautionSaysWhichLookupsAHostNeeds(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEscapedCapitalIsFoldedToo(t *testing.T) {
+	admin := token{id: 1, guarded: true}
+	table := mustCompile(t, []Entry[token]{{Match{Path: "/%41dmin"}, admin}, {Match{Path: "/"}, token{id: 2}}})
+	router := NewRouter(map[string]*Table[token]{"": table})
+	got, _ := router.LookupFolded(&Request{Path: "/admin"}, "/admin", new(Scratch))
+	if caution := router.Caution(""); got != admin || caution&MindCapitals == 0 {
+		t.Errorf("/admin is read as %v, with caution %b", got, caution)
+	}
+}
