@@ -53,6 +53,8 @@ type Conn struct {
 	pipe    *Pipe   // output that follows the first pipeAt bytes of out
 	pipeAt  int
 
+	pipeMovedAt time.Duration
+
 	written    int64
 	received   int64
 	writeLimit int64 // that written may reach

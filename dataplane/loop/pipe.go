@@ -2,6 +2,7 @@ package loop
 
 import (
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -48,6 +49,10 @@ func (c *Conn) WritePipe(p *Pipe) {
 	}
 }
 
+// PipeMovedAt is when the socket last took bytes from a pipe. A slow peer may need minutes
+// to empty one, and the owner hears nothing until it has.
+func (c *Conn) PipeMovedAt() time.Duration { return c.pipeMovedAt }
+
 // drainPipe sends the pipe and what is ahead of it, and reports whether all has gone.
 func (c *Conn) drainPipe() bool {
 	n := c.send(c.out.Bytes()[:c.pipeAt], nil, unix.MSG_MORE)
@@ -60,7 +65,7 @@ func (c *Conn) drainPipe() bool {
 			c.failWrite(errno, 0)
 		} else {
 			c.pipe.size -= n
-			c.written += int64(n)
+			c.written, c.pipeMovedAt = c.written+int64(n), c.loop.now
 		}
 	}
 	c.releasePipe()

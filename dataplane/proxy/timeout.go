@@ -43,6 +43,7 @@ func (x *exchange) setTimer() {
 // Expire implements loop.Expirer.
 func (x *exchange) Expire() {
 	now := x.proxy.loop.Now()
+	x.lastActive = max(x.lastActive, pipeMovedAt(x.downstream), pipeMovedAt(x.upstream))
 	deadline, why := x.deadline()
 	switch due := deadline != 0 && deadline <= now; {
 	case due && why == nil:
@@ -54,6 +55,17 @@ func (x *exchange) Expire() {
 	default:
 		x.setTimer()
 	}
+}
+
+// pipeMovedAt keeps a peer that is slowly emptying a pipe from being taken for silent.
+func pipeMovedAt(stream message.Stream) time.Duration {
+	if end, ok := stream.(interface {
+		message.Splicer
+		carried
+	}); ok {
+		return end.Carrier().PipeMovedAt()
+	}
+	return 0
 }
 
 func (x *exchange) awaitsContinue() bool {
