@@ -83,7 +83,7 @@ func (s *site) applyGateway(t *testing.T, name, fields string) {
 const routeFormat = `
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
-metadata: {name: extra}
+metadata: {name: %s}
 spec:
   parentRefs: [{name: web}]
   rules: [{matches: [{path: {value: %s}}], backendRefs: [{name: %s, port: 80}]}]
@@ -92,7 +92,7 @@ spec:
 // applyRoute makes or edits one more route of the Gateway web.
 func (s *site) applyRoute(t *testing.T, path, service string) {
 	t.Helper()
-	s.apply(t, routeFormat, path, service)
+	s.apply(t, routeFormat, "extra", path, service)
 }
 
 // awaitProgrammed gives the Gateway's addresses.

@@ -10,12 +10,13 @@ import (
 	"testing"
 )
 
+// The policy stays to the end, so it has a route that no other test uses.
 const lockFormat = `
 apiVersion: sluice.dev/v1alpha1
 kind: EdgePolicy
 metadata: {name: lock}
 spec:
-  targetRefs: [{kind: HTTPRoute, name: extra}]
+  targetRefs: [{kind: HTTPRoute, name: locked}]
   %s
 `
 
@@ -51,18 +52,18 @@ func (p poolSite) edgePolicy(t *testing.T) {
 	p.run(t, "holds from the route's first request", p.policyBeforeRoute)
 	p.run(t, "follows its Secret", p.rotatedPassword)
 	p.run(t, "closes its route when invalid", p.invalidPolicy)
-	p.kubectl(t, "delete", "httproute", "extra")
-	p.awaitLockReason(t, "extra Invalid") // no longer below the Gateway
+	p.kubectl(t, "delete", "httproute", "locked")
+	p.awaitLockReason(t, "locked Invalid") // no longer below the Gateway
 }
 
 func (p poolSite) policyBeforeRoute(t *testing.T) {
 	p.apply(t, lockFormat, "access: {allow: []}")
-	p.awaitLockReason(t, "extra TargetNotFound")
-	p.applyRoute(t, "/admin", "blue")
+	p.awaitLockReason(t, "locked TargetNotFound")
+	p.apply(t, routeFormat, "locked", "/admin", "blue")
 	p.awaitLockReason(t, "web Accepted")
 	p.awaitLock(t, "", "403")
-	p.awaitField(t, "httproute/extra", `{.status.parents[*].conditions[?(@.reason=="Affected")].message}`, "Named by EdgePolicy lock")
-	if row := strings.Fields(p.kubectl(t, "get", "edgepolicies", "--no-headers")); strings.Join(row[:len(row)-1], " ") != "lock HTTPRoute extra Accepted" {
+	p.awaitField(t, "httproute/locked", `{.status.parents[*].conditions[?(@.reason=="Affected")].message}`, "Named by EdgePolicy lock")
+	if row := strings.Fields(p.kubectl(t, "get", "edgepolicies", "--no-headers")); strings.Join(row[:len(row)-1], " ") != "lock HTTPRoute locked Accepted" {
 		t.Errorf("kubectl get shows %v", row)
 	}
 }
