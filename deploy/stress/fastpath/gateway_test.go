@@ -111,11 +111,12 @@ func (s *site) play() run {
 	return r
 }
 
+// No probe sends or gets this much, nor all those of a run together.
+const probesAtMost = 8 << 10
+
 // requirePath tells from the counters whether a run took the fast path.
 func (s *site) requirePath(r run, want bool) {
 	s.t.Helper()
-	// No probe sends or gets this much, nor all those of a run together.
-	const probesAtMost = 8 << 10
 	took := min(r.toBackend, r.fromBackend) > 500*len(s.script)
 	if keptOff := max(r.toBackend, r.fromBackend) < probesAtMost; want && !took || !want && !keptOff {
 		s.t.Errorf("%d and %d bytes were redirected, but the fast path should be taken: %v", r.toBackend, r.fromBackend, want)

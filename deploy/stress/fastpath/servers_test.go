@@ -105,7 +105,8 @@ func (s *site) tryBulkOverHTTP2() {
 	s.serve("on")
 	s.awaitProbes(true, 1)
 	r := s.play()
-	if min(r.toBackend, r.fromBackend) <= 100_000 {
+	// How much passes first depends on how the clients interleave. It need only be far more than probes.
+	if min(r.toBackend, r.fromBackend) <= 4*probesAtMost {
 		s.t.Errorf("only %d and %d bytes were redirected before bulk left the path", r.toBackend, r.fromBackend)
 	}
 	s.compareWithTCP(r, "; with bulk")
