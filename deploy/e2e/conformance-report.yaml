@@ -1,5 +1,5 @@
 apiVersion: gateway.networking.k8s.io/v1
-date: "2027-01-02T13:58:31Z"
+date: "2027-01-02T16:44:18Z"
 gatewayAPIChannel: experimental
 gatewayAPIVersion: v1.6.3
 implementation:
@@ -7,7 +7,7 @@ implementation:
   organization: Sluice
   project: sluice
   url: ""
-  version: 96c47b8
+  version: 2155f7e
 kind: ConformanceReport
 mode: default
 profiles:
