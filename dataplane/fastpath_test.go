@@ -71,6 +71,7 @@ func TestFastPathCarriesEveryByte(t *testing.T) {
 				t.Errorf("only %d bytes of small responses were redirected", n)
 			}
 			g.transfer(30, 22)
+			g.transfer(100, 4) // enough small responses for the rule to stop counting as bulky
 			g.awaitFastPath()
 		}
 	})
