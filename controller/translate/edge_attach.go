@@ -72,10 +72,9 @@ func (s *sum) add(l layer, guardOf traffic) {
 	}
 	var limits config.ExchangeLimits
 	for _, e := range l.effects {
-		fillExchange(&limits, e.exchange)
+		limits = limits.Or(e.exchange)
 	}
-	fillExchange(&limits, s.Limits)
-	s.Limits = limits
+	s.Limits = limits.Or(s.Limits)
 }
 
 // addGuard counts a policy once, though it names several layers.

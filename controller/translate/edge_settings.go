@@ -99,15 +99,7 @@ func (p *edgePolicy) checkPortTargets() {
 	}
 }
 
-// fillExchange sets the limits that a policy of more weight has left unset.
-func fillExchange(limits *config.ExchangeLimits, from config.ExchangeLimits) {
-	limits.BodyBytes = cmp.Or(limits.BodyBytes, from.BodyBytes)
-	limits.ConnectTimeout = cmp.Or(limits.ConnectTimeout, from.ConnectTimeout)
-	limits.SilenceTimeout = cmp.Or(limits.SilenceTimeout, from.SilenceTimeout)
-	limits.TunnelTimeout = cmp.Or(limits.TunnelTimeout, from.TunnelTimeout)
-}
-
-// fillPort does the same for a port. Whom to trust and how go together.
+// fillPort sets what a policy of more weight has left unset. Whom to trust and how go together.
 func fillPort(p *config.PortPolicy, from config.PortPolicy) {
 	if p.TrustedProxies == nil {
 		p.TrustedProxies, p.ProxyProtocol = from.TrustedProxies, from.ProxyProtocol

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"time"
 
 	"go4.org/netipx"
@@ -95,6 +96,16 @@ type ExchangeLimits struct {
 	BodyBytes int64 // of a request; NoLimit lifts a broader one
 
 	ConnectTimeout, SilenceTimeout, TunnelTimeout time.Duration
+}
+
+// Or returns l with its zero fields taken from broader.
+func (l ExchangeLimits) Or(broader ExchangeLimits) ExchangeLimits {
+	return ExchangeLimits{
+		BodyBytes:      cmp.Or(l.BodyBytes, broader.BodyBytes),
+		ConnectTimeout: cmp.Or(l.ConnectTimeout, broader.ConnectTimeout),
+		SilenceTimeout: cmp.Or(l.SilenceTimeout, broader.SilenceTimeout),
+		TunnelTimeout:  cmp.Or(l.TunnelTimeout, broader.TunnelTimeout),
+	}
 }
 
 // NoLimit is the ExchangeLimits.BodyBytes that allows any size.

@@ -14,10 +14,7 @@ var bodyTooLarge = message.Failure{Status: http.StatusRequestEntityTooLarge, Rea
 func (both policies) limits() (limits config.ExchangeLimits) {
 	for _, policy := range both {
 		if policy != nil {
-			limits.BodyBytes = cmp.Or(policy.Limits.BodyBytes, limits.BodyBytes)
-			limits.ConnectTimeout = cmp.Or(policy.Limits.ConnectTimeout, limits.ConnectTimeout)
-			limits.SilenceTimeout = cmp.Or(policy.Limits.SilenceTimeout, limits.SilenceTimeout)
-			limits.TunnelTimeout = cmp.Or(policy.Limits.TunnelTimeout, limits.TunnelTimeout)
+			limits = policy.Limits.Or(limits)
 		}
 	}
 	return limits
